@@ -1,0 +1,133 @@
+//! The emulator side. `ptx.rs` says what each function means.
+
+pub(crate) mod thread {
+    pub(crate) use warpfold_emulator::thread::{
+        barrier, block_index, block_size, grid_size, index, pause,
+    };
+}
+
+pub(crate) mod warp {
+    use warpfold_emulator::thread::index;
+    pub(crate) use warpfold_emulator::thread::{ballot, shuffle};
+
+    #[track_caller]
+    pub(crate) fn sync() {
+        ballot(false);
+    }
+
+    #[track_caller]
+    pub(crate) fn shuffle_up(value: u32, distance: u32) -> u32 {
+        shuffle(value, (index() % 32).wrapping_sub(distance))
+    }
+
+    #[track_caller]
+    pub(crate) fn shuffle_down(value: u32, distance: u32) -> u32 {
+        shuffle(value, index() % 32 + distance)
+    }
+}
+
+pub(crate) mod global {
+    use warpfold_emulator::memory::{self, Space::Global};
+
+    pub(crate) unsafe fn read(address: u64, into: &mut [u8], width: usize) {
+        memory::read(Global, address, into, width);
+    }
+
+    pub(crate) unsafe fn write(address: u64, from: &[u8], width: usize) {
+        memory::write(Global, address, from, width);
+    }
+
+    pub(crate) unsafe fn prefetch(address: u64) {
+        memory::read(Global, address, &mut [0], 1);
+    }
+}
+
+pub(crate) mod shared {
+    use warpfold_emulator::memory::{self, Space::Shared};
+
+    pub(crate) unsafe fn read(address: u32, into: &mut [u8], width: usize) {
+        memory::read(Shared, address.into(), into, width);
+    }
+
+    pub(crate) unsafe fn write(address: u32, from: &[u8], width: usize) {
+        memory::write(Shared, address.into(), from, width);
+    }
+
+    pub(crate) fn advance(address: u32, bytes: u32) -> u32 {
+        address + bytes
+    }
+
+    pub(crate) fn base() -> u32 {
+        0
+    }
+}
+
+pub(crate) mod atomic {
+    use warpfold_emulator::memory::{self, Space};
+
+    fn update_u32(space: Space, address: u64, f: impl FnOnce(u32) -> u32) -> u32 {
+        u32::from_ne_bytes(memory::update(space, address, |old| {
+            f(u32::from_ne_bytes(old)).to_ne_bytes()
+        }))
+    }
+
+    /// The emulator never reorders a thread's own accesses.
+    pub(crate) fn fence() {}
+
+    pub(crate) unsafe fn load(address: u64) -> u64 {
+        memory::load_relaxed(address)
+    }
+
+    pub(crate) unsafe fn store(address: u64, value: u64) {
+        memory::store_relaxed(address, value);
+    }
+
+    pub(crate) unsafe fn add_u32(address: u64, value: u32) {
+        update_u32(Space::Global, address, |old| old.wrapping_add(value));
+    }
+
+    pub(crate) unsafe fn add_u64(address: u64, value: u64) {
+        memory::update(Space::Global, address, |old| {
+            u64::from_ne_bytes(old).wrapping_add(value).to_ne_bytes()
+        });
+    }
+
+    pub(crate) unsafe fn take_ticket(address: u64, last: u32) -> u32 {
+        update_u32(Space::Global, address, |old| if old >= last { 0 } else { old + 1 })
+    }
+
+    pub(crate) unsafe fn shared_increment(address: u32) {
+        update_u32(Space::Shared, address.into(), |old| old.wrapping_add(1));
+    }
+
+    pub(crate) unsafe fn shared_load(address: u32) -> u32 {
+        update_u32(Space::Shared, address.into(), |old| old)
+    }
+
+    pub(crate) unsafe fn shared_claim(address: u32, value: u32) -> u32 {
+        update_u32(Space::Shared, address.into(), |old| if old == 0 { value } else { old })
+    }
+}
+
+pub(crate) mod math {
+    pub(crate) fn opaque(word: u32) -> u32 {
+        word
+    }
+
+    pub(crate) fn fma(a: f64, b: f64, c: f64) -> f64 {
+        a.mul_add(b, c)
+    }
+
+    pub(crate) fn fma_floor(a: f64, b: f64, whole: f64) -> f64 {
+        let floor = (a * b).floor();
+        // The product may have been rounded up to a whole number, or from below zero to -0.0.
+        let underflowed = a != 0.0 && b != 0.0 && floor.to_bits() == (-0.0_f64).to_bits();
+        let too_high = underflowed || a.mul_add(b, -floor) < 0.0;
+        whole + floor - f64::from(too_high)
+    }
+
+    #[cfg(feature = "half")]
+    pub(crate) fn widen_f16(value: half::f16) -> f32 {
+        value.to_f32()
+    }
+}

@@ -1,0 +1,13 @@
+//! The only place with intrinsics or assembly: one side for PTX, one for the emulator.
+//!
+//! Every thread of the block must reach a barrier, and every lane of the warp a `warp` function. The
+//! emulator reports a kernel that breaks this.
+//!
+//! A memory function is unsafe: its address must be aligned to `width`, or to the size of its value,
+//! and name bytes that the launch may access in that way.
+
+#[cfg_attr(target_arch = "nvptx64", path = "ptx.rs")]
+#[cfg_attr(not(target_arch = "nvptx64"), path = "emulated.rs")]
+mod side;
+
+pub(crate) use side::{atomic, global, math, shared, thread, warp};

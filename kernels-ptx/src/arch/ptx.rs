@@ -1,0 +1,240 @@
+//! The PTX side. It uses nothing newer than sm_75.
+//!
+//! Barriers, shuffles and votes go through LLVM's intrinsics: the optimiser would copy inline assembly
+//! into the arms of a branch, which splits the threads that must meet there. Memory goes through
+//! assembly, because Rust has no address spaces.
+
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
+    safe fn barrier_sync(barrier: u32);
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    safe fn warp_sync(lanes: u32);
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    safe fn shuffle_index(lanes: u32, value: u32, source: u32, clamp: u32) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
+    safe fn shuffle_from_below(lanes: u32, value: u32, distance: u32, clamp: u32) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.down.i32"]
+    safe fn shuffle_from_above(lanes: u32, value: u32, distance: u32, clamp: u32) -> u32;
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    safe fn vote_ballot(lanes: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.fma.rn.d"]
+    safe fn fma_nearest(a: f64, b: f64, c: f64) -> f64;
+    #[link_name = "llvm.nvvm.fma.rm.d"]
+    safe fn fma_down(a: f64, b: f64, c: f64) -> f64;
+}
+
+core::arch::global_asm!(".extern .shared .align 16 .b8 warpfold_shared[];");
+
+/// One instruction, whose result is the value of the macro.
+macro_rules! ptx {
+    ($class:ident = $text:expr $(, $input:ident $value:expr)*) => {{
+        let result;
+        // SAFETY: the instruction touches only its operands and memory that the caller vouched for.
+        unsafe { core::arch::asm!($text, out($class) result $(, in($input) $value)*, options(nostack)) };
+        result
+    }};
+    ($text:expr $(, $input:ident $value:expr)*) => {
+        // SAFETY: the instruction touches only its operands and memory that the caller vouched for.
+        unsafe { core::arch::asm!($text $(, in($input) $value)*, options(nostack)) }
+    };
+}
+
+/// `read` and `write` for one state space, in pieces of `width` bytes.
+macro_rules! access {
+    ($space:literal, $address:ty, $class:ident) => {
+        #[inline(always)]
+        pub(crate) unsafe fn read(address: $address, into: &mut [u8], width: usize) {
+            for piece in 0..into.len() / width {
+                let at = address + (piece * width) as $address;
+                let (a, mut b, mut c, mut d): (u32, u32, u32, u32);
+                (b, c, d) = (0, 0, 0);
+                match width {
+                    1 => a = ptx!(reg32 = concat!("ld.", $space, ".u8 {}, [{}];"), $class at),
+                    2 => a = ptx!(reg32 = concat!("ld.", $space, ".u16 {}, [{}];"), $class at),
+                    4 => a = ptx!(reg32 = concat!("ld.", $space, ".u32 {}, [{}];"), $class at),
+                    // SAFETY: the caller vouches for these bytes and their alignment.
+                    8 => unsafe {
+                        core::arch::asm!(concat!("ld.", $space, ".v2.u32 {{{}, {}}}, [{}];"),
+                            out(reg32) a, out(reg32) b, in($class) at, options(nostack));
+                    },
+                    // SAFETY: as above.
+                    _ => unsafe {
+                        core::arch::asm!(concat!("ld.", $space, ".v4.u32 {{{}, {}, {}, {}}}, [{}];"),
+                            out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in($class) at,
+                            options(nostack));
+                    },
+                }
+                into[piece * width..][..width].copy_from_slice(&bytemuck::bytes_of(&[a, b, c, d])[..width]);
+            }
+        }
+
+        #[inline(always)]
+        pub(crate) unsafe fn write(address: $address, from: &[u8], width: usize) {
+            for piece in 0..from.len() / width {
+                let at = address + (piece * width) as $address;
+                let mut words = [0_u32; 4];
+                bytemuck::bytes_of_mut(&mut words)[..width].copy_from_slice(&from[piece * width..][..width]);
+                let [a, b, c, d] = words;
+                match width {
+                    1 => ptx!(concat!("st.", $space, ".u8 [{}], {};"), $class at, reg16 a as u8),
+                    2 => ptx!(concat!("st.", $space, ".u16 [{}], {};"), $class at, reg16 a as u16),
+                    4 => ptx!(concat!("st.", $space, ".u32 [{}], {};"), $class at, reg32 a),
+                    8 => ptx!(concat!("st.", $space, ".v2.u32 [{}], {{{}, {}}};"), $class at, reg32 a, reg32 b),
+                    _ => ptx!(concat!("st.", $space, ".v4.u32 [{}], {{{}, {}, {}, {}}};"),
+                        $class at, reg32 a, reg32 b, reg32 c, reg32 d),
+                }
+            }
+        }
+    };
+}
+
+pub(crate) mod thread {
+    use core::arch::nvptx;
+
+    pub(crate) fn index() -> u32 {
+        // SAFETY: reads a special register.
+        unsafe { nvptx::_thread_idx_x() as u32 }
+    }
+
+    pub(crate) fn block_index() -> u32 {
+        // SAFETY: reads a special register.
+        unsafe { nvptx::_block_idx_x() as u32 }
+    }
+
+    pub(crate) fn block_size() -> u32 {
+        // SAFETY: reads a special register.
+        unsafe { nvptx::_block_dim_x() as u32 }
+    }
+
+    pub(crate) fn grid_size() -> u32 {
+        // SAFETY: reads a special register.
+        unsafe { nvptx::_grid_dim_x() as u32 }
+    }
+
+    pub(crate) fn barrier() {
+        super::barrier_sync(0);
+    }
+
+    /// One turn of a waiting loop. The round trip to L2 is pause enough.
+    pub(crate) fn pause() {}
+}
+
+pub(crate) mod warp {
+    const ALL: u32 = !0;
+
+    pub(crate) fn sync() {
+        super::warp_sync(ALL);
+    }
+
+    pub(crate) fn ballot(vote: bool) -> u32 {
+        super::vote_ballot(ALL, vote)
+    }
+
+    pub(crate) fn shuffle(value: u32, source: u32) -> u32 {
+        super::shuffle_index(ALL, value, source, 31)
+    }
+
+    pub(crate) fn shuffle_up(value: u32, distance: u32) -> u32 {
+        super::shuffle_from_below(ALL, value, distance, 0)
+    }
+
+    pub(crate) fn shuffle_down(value: u32, distance: u32) -> u32 {
+        super::shuffle_from_above(ALL, value, distance, 31)
+    }
+}
+
+pub(crate) mod global {
+    access!("global", u64, reg64);
+
+    /// Starts to bring the line at `address` into L2.
+    pub(crate) unsafe fn prefetch(address: u64) {
+        ptx!("prefetch.global.L2 [{}];", reg64 address);
+    }
+}
+
+pub(crate) mod shared {
+    access!("shared", u32, reg32);
+
+    /// An addition that stays in its branch and in its register, so that it becomes one predicated
+    /// instruction. Left to itself the optimiser computes both outcomes and moves one into place.
+    pub(crate) fn advance(mut address: u32, bytes: u32) -> u32 {
+        // SAFETY: adds two registers.
+        unsafe {
+            core::arch::asm!("add.u32 {0}, {0}, {1};", inout(reg32) address, in(reg32) bytes, options(nomem, nostack))
+        };
+        address
+    }
+
+    /// The address of the block's shared memory, a multiple of 16.
+    pub(crate) fn base() -> u32 {
+        let base;
+        // SAFETY: takes the address of the array declared above.
+        unsafe {
+            core::arch::asm!("mov.u32 {}, warpfold_shared;", out(reg32) base, options(pure, nomem, nostack))
+        };
+        base
+    }
+}
+
+pub(crate) mod atomic {
+    /// Orders this thread's earlier accesses, and those it has synchronised with, before its later
+    /// ones, for the whole device.
+    pub(crate) fn fence() {
+        ptx!("fence.acq_rel.gpu;");
+    }
+
+    pub(crate) unsafe fn load(address: u64) -> u64 {
+        ptx!(reg64 = "ld.relaxed.gpu.global.u64 {}, [{}];", reg64 address)
+    }
+
+    pub(crate) unsafe fn store(address: u64, value: u64) {
+        ptx!("st.relaxed.gpu.global.u64 [{}], {};", reg64 address, reg64 value);
+    }
+
+    pub(crate) unsafe fn add_u32(address: u64, value: u32) {
+        ptx!("red.global.add.u32 [{}], {};", reg64 address, reg32 value);
+    }
+
+    pub(crate) unsafe fn add_u64(address: u64, value: u64) {
+        ptx!("red.global.add.u64 [{}], {};", reg64 address, reg64 value);
+    }
+
+    /// Counts up, from `last` back to 0, and returns the old value. It both releases and acquires.
+    pub(crate) unsafe fn take_ticket(address: u64, last: u32) -> u32 {
+        ptx!(reg32 = "atom.acq_rel.gpu.global.inc.u32 {}, [{}], {};", reg64 address, reg32 last)
+    }
+
+    pub(crate) unsafe fn shared_increment(address: u32) {
+        ptx!("red.shared.add.u32 [{}], 1;", reg32 address);
+    }
+
+    pub(crate) unsafe fn shared_load(address: u32) -> u32 {
+        ptx!(reg32 = "ld.relaxed.cta.shared.u32 {}, [{}];", reg32 address)
+    }
+
+    /// Stores `value` if the word is 0, and returns the old value.
+    pub(crate) unsafe fn shared_claim(address: u32, value: u32) -> u32 {
+        ptx!(reg32 = "atom.shared.cas.b32 {}, [{}], 0, {};", reg32 address, reg32 value)
+    }
+}
+
+pub(crate) mod math {
+    /// The same word, but LLVM no longer knows where it came from. ptxas drops the move.
+    pub(crate) fn opaque(word: u32) -> u32 {
+        ptx!(reg32 = "mov.b32 {}, {};", reg32 word)
+    }
+
+    pub(crate) fn fma(a: f64, b: f64, c: f64) -> f64 {
+        super::fma_nearest(a, b, c)
+    }
+
+    /// `floor(a * b) + whole` with no rounding, where the result is between 2^52 and 2^53.
+    pub(crate) fn fma_floor(a: f64, b: f64, whole: f64) -> f64 {
+        super::fma_down(a, b, whole)
+    }
+
+    #[cfg(feature = "half")]
+    pub(crate) fn widen_f16(value: half::f16) -> f32 {
+        ptx!(reg32 = "cvt.f32.f16 {}, {};", reg16 value.to_bits())
+    }
+}

@@ -1,0 +1,35 @@
+//! The kernels of warpfold: generic Rust that compiles to PTX, and that runs unchanged on the emulator.
+//!
+//! Imports point one way: a primitive ([`select`], [`reduce`], [`histogram`]) uses `block`, which uses
+//! `warp`, which uses `arch`. The [`table`] names the instances whose PTX is shipped.
+//!
+//! This crate is an internal part of `warpfold`. What users need is re-exported there; nothing else
+//! here is stable.
+
+#![cfg_attr(target_arch = "nvptx64", no_std)]
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(abi_ptx, asm_experimental_arch, link_llvm_intrinsics, stdarch_nvptx),
+    allow(internal_features, unused_features)
+)]
+
+#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
+compile_error!(
+    "warpfold shares memory layouts with the GPU, so it needs a 64-bit little-endian host"
+);
+
+mod arch;
+mod block;
+pub mod declare;
+pub mod histogram;
+pub mod image;
+pub mod launch;
+pub mod memory;
+pub mod number;
+pub mod ops;
+#[cfg(target_arch = "nvptx64")]
+pub mod probe;
+pub mod reduce;
+pub mod select;
+pub mod table;
+mod warp;

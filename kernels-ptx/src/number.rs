@@ -1,0 +1,208 @@
+//! The built-in item types.
+
+use bytemuck::Pod;
+use core::fmt::Debug;
+use core::ops::{BitAnd, BitOr, BitXor, Not};
+
+/// A built-in item type: the 8- to 64-bit integers, `f32`, `f64` and, with the `half` feature, `f16`
+/// and `bf16`. This trait is sealed.
+pub trait Number: Bits + PartialOrd + Debug + Send + Sync {
+    /// The widest type that this one can be summed into: `i64`, `u64` or `f64`, and `f32` for the
+    /// 16-bit floats.
+    type Wide: SumOf<Self>;
+}
+
+/// A type that items of type `T` can be summed into: `T` itself or [`Number::Wide`]. The 16-bit floats
+/// are summed into `f32` only. This trait is sealed.
+pub trait SumOf<T>: Number + Adds<T> {}
+
+/// What the bits of a number mean, given its size.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Encoding {
+    Unsigned,
+    Signed,
+    F16,
+    Bf16,
+    F32,
+    F64,
+}
+
+/// How a number is stored.
+pub trait Bits: Pod {
+    /// The register that holds it.
+    type Word: Word;
+    /// What its bits mean.
+    const ENCODING: Encoding;
+    /// Whether it is a float.
+    const FLOAT: bool = !matches!(Self::ENCODING, Encoding::Unsigned | Encoding::Signed);
+    /// The least value; minus infinity for a float.
+    const LOWEST: Self;
+    /// The greatest value; infinity for a float.
+    const HIGHEST: Self;
+
+    /// The bits, sign-extended whatever the type, so that types of one size can share a kernel.
+    fn to_word(self) -> Self::Word;
+    /// The number with the low bits of `word`.
+    fn from_word(word: Self::Word) -> Self;
+}
+
+/// `u32` or `u64`.
+pub trait Word:
+    Pod
+    + Ord
+    + Debug
+    + Send
+    + Sync
+    + Into<u64>
+    + Not<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+{
+    /// 0.
+    const ZERO: Self;
+    /// 1.
+    const ONE: Self;
+    /// The low bits of `value`.
+    fn truncate(value: u64) -> Self;
+    /// The wrapping sum.
+    fn plus(self, other: Self) -> Self;
+    /// The wrapping difference.
+    fn minus(self, other: Self) -> Self;
+    /// The wrapping product.
+    fn times(self, other: Self) -> Self;
+    /// The top bit, copied to all bits.
+    fn sign(self) -> Self;
+}
+
+/// The arithmetic behind [`SumOf`].
+pub trait Adds<T>: Sized {
+    /// The sum of two sums. Integers wrap.
+    fn add(self, other: Self) -> Self;
+    /// The sum of 1 to 16 items.
+    fn sum(items: &[T]) -> Self;
+}
+
+/// A floating-point sample.
+pub trait Float: Number {
+    /// `f32` or `f64`, whichever is the narrowest to hold every value.
+    type Native: Number + Into<f64>;
+    /// The same value.
+    fn widen(self) -> Self::Native;
+}
+
+macro_rules! words {
+    ($($word:ty: $signed:ty),*) => {$(
+        impl Word for $word {
+            const ZERO: Self = 0;
+            const ONE: Self = 1;
+            #[inline]
+            fn truncate(value: u64) -> Self { value as Self }
+            #[inline]
+            fn plus(self, other: Self) -> Self { self.wrapping_add(other) }
+            #[inline]
+            fn minus(self, other: Self) -> Self { self.wrapping_sub(other) }
+            #[inline]
+            fn times(self, other: Self) -> Self { self.wrapping_mul(other) }
+            #[inline]
+            fn sign(self) -> Self { (self as $signed >> (Self::BITS - 1)) as Self }
+        }
+    )*};
+}
+words!(u32: i32, u64: i64);
+
+macro_rules! number {
+    ($ty:ty, $signed:ty, $word:ty, $wide:ty, $encoding:ident, $lowest:ident, $highest:ident) => {
+        impl Number for $ty {
+            type Wide = $wide;
+        }
+
+        impl Bits for $ty {
+            type Word = $word;
+            const ENCODING: Encoding = Encoding::$encoding;
+            const LOWEST: Self = <$ty>::$lowest;
+            const HIGHEST: Self = <$ty>::$highest;
+            #[inline]
+            fn to_word(self) -> $word {
+                bytemuck::cast::<Self, $signed>(self) as $word
+            }
+            #[inline]
+            fn from_word(word: $word) -> Self {
+                bytemuck::cast(word as $signed)
+            }
+        }
+    };
+}
+
+/// `$run` holds the sum of a run without loss, and is cheaper than `$sum` for narrow items.
+macro_rules! integer_sums {
+    ($($ty:ty => $run:ty => $sum:ty),*) => {$(
+        impl SumOf<$ty> for $sum {}
+
+        impl Adds<$ty> for $sum {
+            #[inline]
+            fn add(self, other: Self) -> Self { self.wrapping_add(other) }
+            #[inline(always)]
+            fn sum(items: &[$ty]) -> Self {
+                items.iter().fold(0, |sum: $run, &item| sum.wrapping_add(item.into())) as Self
+            }
+        }
+    )*};
+}
+
+macro_rules! float_sums {
+    ($($ty:ty => $sum:ty),*) => {$(
+        impl SumOf<$ty> for $sum {}
+
+        impl Adds<$ty> for $sum {
+            #[inline]
+            fn add(self, other: Self) -> Self { self + other }
+            #[inline(always)]
+            fn sum(items: &[$ty]) -> Self { items.iter().map(|item| Self::from(item.widen())).sum() }
+        }
+    )*};
+}
+
+macro_rules! float {
+    ($ty:ty, $signed:ty, $word:ty, $wide:ty, $encoding:ident, $native:ty, $widen:expr) => {
+        number!($ty, $signed, $word, $wide, $encoding, NEG_INFINITY, INFINITY);
+
+        impl Float for $ty {
+            type Native = $native;
+            #[inline]
+            fn widen(self) -> $native {
+                $widen(self)
+            }
+        }
+    };
+}
+
+number!(u8, i8, u32, u64, Unsigned, MIN, MAX);
+number!(u16, i16, u32, u64, Unsigned, MIN, MAX);
+number!(u32, i32, u32, u64, Unsigned, MIN, MAX);
+number!(u64, i64, u64, u64, Unsigned, MIN, MAX);
+number!(i8, i8, u32, i64, Signed, MIN, MAX);
+number!(i16, i16, u32, i64, Signed, MIN, MAX);
+number!(i32, i32, u32, i64, Signed, MIN, MAX);
+number!(i64, i64, u64, i64, Signed, MIN, MAX);
+float!(f32, i32, u32, f64, F32, f32, core::convert::identity);
+float!(f64, i64, u64, f64, F64, f64, core::convert::identity);
+
+integer_sums!(u8 => u32 => u8, u16 => u32 => u16, u32 => u32 => u32, u64 => u64 => u64);
+integer_sums!(i8 => i32 => i8, i16 => i32 => i16, i32 => i32 => i32, i64 => i64 => i64);
+integer_sums!(u8 => u32 => u64, u16 => u32 => u64, u32 => u64 => u64);
+integer_sums!(i8 => i32 => i64, i16 => i32 => i64, i32 => i64 => i64);
+float_sums!(f32 => f32, f32 => f64, f64 => f64);
+
+#[cfg(feature = "half")]
+mod sixteen_bit {
+    use super::{Adds, Bits, Encoding, Float, Number, SumOf};
+    use half::{bf16, f16};
+
+    float!(f16, i16, u32, f32, F16, f32, crate::arch::math::widen_f16);
+    float!(bf16, i16, u32, f32, Bf16, f32, |value: bf16| f32::from_bits(
+        u32::from(value.to_bits()) << 16
+    ));
+    float_sums!(f16 => f32, bf16 => f32);
+}

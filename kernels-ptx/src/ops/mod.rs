@@ -1,0 +1,69 @@
+//! The functions that primitives apply to items: the traits users implement, and the built-in ones.
+
+mod is;
+mod key;
+mod order;
+mod reducers;
+
+pub use is::Is;
+pub use key::Key;
+pub use order::Order;
+pub use reducers::{Extreme, Plus};
+
+use bytemuck::Pod;
+
+/// The most state that a predicate, reducer or transform may carry. It travels as a kernel parameter.
+pub const MAX_STATE_BYTES: usize = 1024;
+
+/// The largest item, key or accumulator. A warp stages at least 32 of them in shared memory.
+pub const MAX_ITEM_BYTES: usize = 512;
+
+/// Decides which items to keep.
+///
+/// The value is the predicate's run-time state, at most 1 KiB. `test` sees only real items of the
+/// input, in any order, and may see one more than once.
+pub trait Predicate<T>: Pod {
+    /// Whether to keep `item`.
+    fn test(&self, item: T) -> bool;
+}
+
+/// Combines two values into one. The operation must be associative.
+///
+/// The value is the operator's run-time state, at most 1 KiB.
+pub trait Reducer<T>: Pod {
+    /// Declares that `combine(a, b)` equals `combine(b, a)`, which allows a faster order of work.
+    const COMMUTATIVE: bool = false;
+
+    /// Combines `left` with `right`. Unless the operator is commutative, `left` stands for the items
+    /// just before those of `right`.
+    fn combine(&self, left: T, right: T) -> T;
+}
+
+/// Maps each item to the value that is reduced in its place.
+///
+/// The value is the transform's run-time state, at most 1 KiB.
+pub trait Transform<T>: Pod {
+    /// The accumulator.
+    type Output: Pod;
+
+    /// Maps one item.
+    fn apply(&self, item: T) -> Self::Output;
+}
+
+/// Leaves items as they are.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Unchanged;
+
+// SAFETY: it has no bytes.
+unsafe impl bytemuck::Zeroable for Unchanged {}
+// SAFETY: it has no bytes.
+unsafe impl Pod for Unchanged {}
+
+impl<T: Pod> Transform<T> for Unchanged {
+    type Output = T;
+
+    fn apply(&self, item: T) -> T {
+        item
+    }
+}

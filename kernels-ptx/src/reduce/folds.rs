@@ -1,0 +1,231 @@
+//! What a reduce computes.
+
+use crate::memory::Span;
+use crate::number::{Number, SumOf, Word};
+use crate::ops::{Order, Predicate, Reducer, Transform};
+use crate::warp::{Shape, ShapeOf};
+use bytemuck::Pod;
+use core::marker::PhantomData;
+
+/// The index that `arg_min` and `arg_max` write when the input is empty or all NaN.
+pub const NO_INDEX: u64 = u64::MAX;
+
+/// One kind of reduction. It needs no identity: a missing total is `None`.
+pub trait Fold: Copy {
+    /// What is read.
+    type Item: Pod;
+    /// What stands for a stretch of items.
+    type Total: Pod;
+    /// What is written.
+    type Result: Pod;
+    /// A second thing that is written, or `()`.
+    type Second: Pod;
+    /// Whether totals may be combined in any order.
+    const COMMUTATIVE: bool = true;
+
+    /// The total of 1 to 16 consecutive items, the first of which has index `first`.
+    fn fold_run(&self, items: &[Self::Item], first: u64) -> Self::Total;
+
+    /// The total of two stretches.
+    fn combine(&self, left: Self::Total, right: Self::Total) -> Self::Total;
+
+    /// Turns the total of all of `input` into what is written.
+    fn finish(
+        &self,
+        total: Option<Self::Total>,
+        input: Span<Self::Item>,
+    ) -> (Self::Result, Self::Second);
+}
+
+/// Maps each item of a run and combines them from the left.
+#[inline(always)]
+fn map_reduce<T: Copy, A>(items: &[T], map: impl Fn(T) -> A, combine: impl Fn(A, A) -> A) -> A {
+    items[1..].iter().fold(map(items[0]), |total, &item| combine(total, map(item)))
+}
+
+/// The sum of items `T` as an `S`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Sum<T, S>(pub PhantomData<(T, S)>);
+
+impl<T: Number, S: SumOf<T>> Fold for Sum<T, S> {
+    type Item = T;
+    type Total = S;
+    type Result = S;
+    type Second = ();
+
+    #[inline(always)]
+    fn fold_run(&self, items: &[T], _: u64) -> S {
+        S::sum(items)
+    }
+
+    fn combine(&self, left: S, right: S) -> S {
+        left.add(right)
+    }
+
+    fn finish(&self, total: Option<S>, _: Span<T>) -> (S, ()) {
+        (total.unwrap_or(S::zeroed()), ())
+    }
+}
+
+/// The value that comes first in an order: the minimum or the maximum.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct First<T: Number> {
+    /// Rising for the minimum.
+    pub order: Order<T>,
+    /// The result for an empty input.
+    pub identity: T,
+}
+
+impl<T: Number> Fold for First<T> {
+    type Item = T;
+    type Total = T::Word;
+    type Result = T;
+    type Second = ();
+
+    #[inline(always)]
+    fn fold_run(&self, items: &[T], _: u64) -> T::Word {
+        map_reduce(items, |item| self.order.rank(item), Ord::min)
+    }
+
+    fn combine(&self, left: T::Word, right: T::Word) -> T::Word {
+        left.min(right)
+    }
+
+    fn finish(&self, rank: Option<T::Word>, _: Span<T>) -> (T, ()) {
+        (rank.map_or(self.identity, |rank| self.order.value(rank)), ())
+    }
+}
+
+/// Two of [`First`] in one pass.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct FirstAndLast<T: Number>(pub First<T>, pub First<T>);
+
+impl<T: Number> Fold for FirstAndLast<T> {
+    type Item = T;
+    type Total = [T::Word; 2];
+    type Result = T;
+    type Second = T;
+
+    #[inline(always)]
+    fn fold_run(&self, items: &[T], first: u64) -> Self::Total {
+        [self.0.fold_run(items, first), self.1.fold_run(items, first)]
+    }
+
+    fn combine(&self, left: Self::Total, right: Self::Total) -> Self::Total {
+        [left[0].min(right[0]), left[1].min(right[1])]
+    }
+
+    fn finish(&self, ranks: Option<Self::Total>, input: Span<T>) -> (T, T) {
+        (self.0.finish(ranks.map(|r| r[0]), input).0, self.1.finish(ranks.map(|r| r[1]), input).0)
+    }
+}
+
+/// The lowest index of the value that comes first in an order, and that value.
+///
+/// A total names only the run that holds the winner. Its place in the run is looked up once, at the end.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct FirstIndex<T: Number>(pub First<T>);
+
+impl<T: Number> Fold for FirstIndex<T> {
+    type Item = T;
+    /// The rank, and the index where its run begins.
+    type Total = [u64; 2];
+    type Result = u64;
+    type Second = T;
+
+    #[inline(always)]
+    fn fold_run(&self, items: &[T], first: u64) -> [u64; 2] {
+        [self.0.order.merge_zeros(self.0.fold_run(items, first)).into(), first]
+    }
+
+    fn combine(&self, left: [u64; 2], right: [u64; 2]) -> [u64; 2] {
+        let (left_rank, right_rank) = (T::Word::truncate(left[0]), T::Word::truncate(right[0]));
+        let right_wins =
+            (right_rank < left_rank) | (right_rank == left_rank) & (right[1] < left[1]);
+        if right_wins { [right_rank.into(), right[1]] } else { [left_rank.into(), left[1]] }
+    }
+
+    fn finish(&self, total: Option<[u64; 2]>, input: Span<T>) -> (u64, T) {
+        let order = &self.0.order;
+        let rank = total.map(|[rank, _]| T::Word::truncate(rank));
+        let mut found = (NO_INDEX, self.0.finish(rank, input).0);
+        if let Some([_, first]) = total.filter(|_| rank <= Some(order.last)) {
+            for index in
+                (0..ShapeOf::<T>::RUN).rev().map(|i| (first + u64::from(i)).min(input.len - 1))
+            {
+                // SAFETY: there is a total, so the input is not empty, and the index is within it.
+                let item = unsafe { input.start.add(index).read() };
+                if Some(order.merge_zeros(order.rank(item))) == rank {
+                    found = (index, item);
+                }
+            }
+        }
+        found
+    }
+}
+
+/// How many items pass a predicate.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Count<T, P>(pub P, pub PhantomData<T>);
+
+impl<T: Pod, P: Predicate<T>> Fold for Count<T, P> {
+    type Item = T;
+    type Total = u64;
+    type Result = u64;
+    type Second = ();
+
+    #[inline(always)]
+    fn fold_run(&self, items: &[T], _: u64) -> u64 {
+        map_reduce(items, |item| u32::from(self.0.test(item)), |a, b| a + b).into()
+    }
+
+    fn combine(&self, left: u64, right: u64) -> u64 {
+        left + right
+    }
+
+    fn finish(&self, total: Option<u64>, _: Span<T>) -> (u64, ()) {
+        (total.unwrap_or(0), ())
+    }
+}
+
+/// A transform, an operator and an initial value of the caller's.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Custom<T, X: Transform<T>, R> {
+    /// Combined once, on the left of everything.
+    pub initial: X::Output,
+    /// Applied to each item.
+    pub transform: X,
+    /// The operator.
+    pub reducer: R,
+}
+
+impl<T: Pod, X: Transform<T>, R: Reducer<X::Output>> Fold for Custom<T, X, R> {
+    type Item = T;
+    type Total = X::Output;
+    type Result = X::Output;
+    type Second = ();
+    const COMMUTATIVE: bool = R::COMMUTATIVE;
+
+    #[inline(always)]
+    fn fold_run(&self, items: &[T], _: u64) -> X::Output {
+        map_reduce(
+            items,
+            |item| self.transform.apply(item),
+            |left, right| self.combine(left, right),
+        )
+    }
+
+    fn combine(&self, left: X::Output, right: X::Output) -> X::Output {
+        self.reducer.combine(left, right)
+    }
+
+    fn finish(&self, total: Option<X::Output>, _: Span<T>) -> (X::Output, ()) {
+        (total.map_or(self.initial, |total| self.combine(self.initial, total)), ())
+    }
+}

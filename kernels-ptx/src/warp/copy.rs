@@ -1,0 +1,43 @@
+//! From shared memory to global memory, in whole cache lines whatever the items are.
+
+use super::{LANES, lane};
+use crate::memory::{Global, Shared, Span, strided};
+use bytemuck::Pod;
+
+/// Fills `output` with the items at `from`.
+///
+/// # Safety
+///
+/// `from` must hold that many items, and four more bytes of shared memory must follow them.
+pub(crate) unsafe fn copy_out<T: Pod>(from: Shared<T>, output: Span<T>) {
+    let (from, into) = (from.cast::<u8>(), Global::<u8>::at(output.start.address));
+    let bytes = output.len as u32 * size_of::<T>() as u32;
+    let in_words = align_of::<T>() >= 4;
+
+    let head = if in_words { 0 } else { ((into.address as u32).wrapping_neg() % 4).min(bytes) };
+    let words = (bytes - head) / 4;
+    if !in_words {
+        let byte = if lane() < head { lane() } else { lane() + 4 * words };
+        if byte < bytes {
+            // SAFETY: the byte is within both ranges.
+            unsafe { into.add(byte.into()).write(from.add(byte).read()) }
+        }
+    }
+
+    let skew = if in_words { 0 } else { from.add(head).address % 4 };
+    let from = from.add(head.wrapping_sub(skew)).cast::<u32>();
+    let into = Global::<u32>::at(into.add(head.into()).address);
+    let copy = |word: u32| {
+        // SAFETY: the word is within both ranges, and the caller allows for the one after it.
+        unsafe {
+            let low = u64::from(from.add(word).read());
+            let high = if in_words { 0 } else { u64::from(from.add(word + 1).read()) };
+            into.add(word.into()).write(((high << 32 | low) >> (8 * skew)) as u32);
+        }
+    };
+    let to_line = (into.address as u32 / 4).wrapping_neg() % LANES;
+    if lane() < to_line.min(words) {
+        copy(lane());
+    }
+    strided(to_line + lane(), words, LANES).for_each(copy);
+}

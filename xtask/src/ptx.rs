@@ -1,0 +1,128 @@
+//! Regenerates and checks the PTX of the built-in kernels.
+
+use crate::shell::{root, work_folder};
+use crate::tools;
+use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
+use std::process::Command;
+use warpfold_build::device::DeviceCrate;
+
+const ARCHITECTURES: [&str; 4] = ["sm_75", "sm_80", "sm_90", "sm_120"];
+
+const MOST_BYTES: usize = 10_000_000;
+
+/// PTX by file name.
+type Files = BTreeMap<String, String>;
+
+pub fn run(check: bool) -> Result<()> {
+    let folder = root().join("kernels-ptx/ptx");
+    let (fresh, committed) = (compile()?, read(&folder)?);
+    let stale: Vec<_> =
+        fresh.iter().filter(|&(name, text)| committed.get(name) != Some(text)).collect();
+    let unused: Vec<_> = committed.keys().filter(|name| !fresh.contains_key(*name)).collect();
+    let bytes: usize = fresh.values().map(String::len).sum();
+
+    if check {
+        if let Some(name) = stale.first().map(|file| file.0).or(unused.first().copied()) {
+            bail!(
+                "{name} and {} other files are stale; run `cargo xtask ptx`",
+                stale.len() + unused.len() - 1
+            );
+        }
+        ensure!(bytes <= MOST_BYTES, "the PTX has {bytes} bytes; the limit is {MOST_BYTES}");
+        assemble(&folder, &fresh)?;
+    } else {
+        stale.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+        unused.iter().try_for_each(|name| fs::remove_file(folder.join(name)))?;
+    }
+    println!(
+        "{} kernels, {bytes} bytes of PTX, {} changed",
+        fresh.len(),
+        stale.len() + unused.len()
+    );
+    Ok(())
+}
+
+fn compile() -> Result<Files> {
+    let kernels = root().join("kernels-ptx").display().to_string();
+    let device = DeviceCrate {
+        folder: work_folder("ptx"),
+        target: work_folder("warpfold-device"),
+        config_folder: root().to_owned(),
+        manifest: toml::toml! {
+            package.edition = "2024"
+            dependencies.warpfold-kernels = { path = kernels, features = ["table"] }
+        },
+        lock_file: Some(root().join("Cargo.lock")),
+        kernels_path: "warpfold_kernels".into(),
+        modules: Vec::new(),
+        rust_src: Some(tools::rust_src()?),
+    };
+    Ok(device
+        .build()?
+        .modules
+        .into_iter()
+        .map(|module| (module.name + ".ptx", module.text))
+        .collect())
+}
+
+fn read(folder: &Path) -> Result<Files> {
+    let file = |entry: std::io::Result<fs::DirEntry>| {
+        let entry = entry?;
+        Ok((entry.file_name().to_string_lossy().into_owned(), fs::read_to_string(entry.path())?))
+    };
+    fs::read_dir(folder)?.map(file).collect()
+}
+
+/// Has ptxas assemble every kernel for every architecture. Those that passed before are skipped.
+fn assemble(folder: &Path, files: &Files) -> Result<()> {
+    let (ptxas, passed) = (tools::ptxas()?, work_folder("ptx/assembled"));
+    fs::create_dir_all(&passed)?;
+    let problem = |name: &str, text: &str| -> Result<Option<String>> {
+        let stamp = passed.join(
+            BuildHasherDefault::<DefaultHasher>::default()
+                .hash_one((text, ARCHITECTURES))
+                .to_string(),
+        );
+        if stamp.exists() {
+            return Ok(None);
+        }
+        if let Some(word) = [".extern .func", "vprintf", "malloc", ".local"]
+            .into_iter()
+            .find(|word| text.contains(word))
+        {
+            return Ok(Some(format!("{name} has `{word}`")));
+        }
+        for architecture in ARCHITECTURES {
+            let flags = [
+                "--warn-on-spills",
+                "--warn-on-local-memory-usage",
+                "--warning-as-error",
+                "--output-file=/dev/null",
+            ];
+            let output = Command::new(&ptxas)
+                .args(flags)
+                .args(["--gpu-name", architecture])
+                .arg(folder.join(name))
+                .output()?;
+            if !output.status.success() {
+                return Ok(Some(format!(
+                    "{name} for {architecture}: {}",
+                    String::from_utf8_lossy(&output.stderr).trim()
+                )));
+            }
+        }
+        fs::write(stamp, "")?;
+        Ok(None)
+    };
+    let problems: Vec<_> = files
+        .par_iter()
+        .filter_map(|(name, text)| problem(name, text).transpose())
+        .collect::<Result<_>>()?;
+    ensure!(problems.is_empty(), "{}", problems.join("\n"));
+    Ok(())
+}

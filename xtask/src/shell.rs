@@ -1,0 +1,50 @@
+//! Paths of the checkout, and running other programs.
+
+use anyhow::{Context, Result, ensure};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the workspace")
+}
+
+/// A folder for what these commands fetch and generate.
+pub fn work_folder(name: &str) -> PathBuf {
+    root().join("target").join(name)
+}
+
+/// Cargo, run in the workspace's root.
+pub fn cargo(arguments: &[&str]) -> Command {
+    let mut command = warpfold_build::device::cargo();
+    command.current_dir(root()).args(arguments);
+    command
+}
+
+pub trait Run {
+    /// Runs to a successful end.
+    fn run(&mut self) -> Result<()>;
+    /// The same, returning what was printed on stdout.
+    fn read(&mut self) -> Result<String>;
+}
+
+fn describe(command: &Command) -> String {
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
+}
+
+impl Run for Command {
+    fn run(&mut self) -> Result<()> {
+        let status = self.status().with_context(|| format!("cannot run `{}`", describe(self)))?;
+        ensure!(status.success(), "`{}` failed ({status})", describe(self));
+        Ok(())
+    }
+
+    fn read(&mut self) -> Result<String> {
+        let output = self
+            .stderr(Stdio::inherit())
+            .output()
+            .with_context(|| format!("cannot run `{}`", describe(self)))?;
+        ensure!(output.status.success(), "`{}` failed ({})", describe(self), output.status);
+        Ok(String::from_utf8(output.stdout)?)
+    }
+}
