@@ -72,13 +72,15 @@ impl<'a> Block<'a> {
 
         let threads = stacks.drain(stacks.len() - size..).zip(0..).map(|(stack, index)| {
             let block = Rc::clone(&state);
-            let body = move |yielder: &_, ()| Thread { index, block: &block, yielder }.run(grid.kernel);
+            let body =
+                move |yielder: &_, ()| Thread { index, block: &block, yielder }.run(grid.kernel);
             // SAFETY: the closure borrows for `'a`, and the block that owns the coroutine is neither
             // leaked nor able to outlive `'a`.
             unsafe { Coroutine::with_stack_unchecked(stack, body) }
         });
         let threads = threads.collect();
-        let warps = (0..size / LANES).map(|_| Warp { ready: !0, meeting: Meeting::default() }).collect();
+        let warps =
+            (0..size / LANES).map(|_| Warp { ready: !0, meeting: Meeting::default() }).collect();
         Self { threads, state, warps, barrier: Meeting::default(), unfinished: size }
     }
 
@@ -97,10 +99,14 @@ impl<'a> Block<'a> {
     /// The first warp from `start` on that can run. A block with none is stuck for good.
     pub(crate) fn ready_warp(&self, start: usize) -> Result<usize, Fault> {
         let count = self.warps.len();
-        let ready = (0..count).map(|i| (start + i) % count).find(|&warp| self.warps[warp].ready != 0);
+        let ready =
+            (0..count).map(|i| (start + i) % count).find(|&warp| self.warps[warp].ready != 0);
         ready.ok_or_else(|| {
             let site = self.warps.iter().find_map(|warp| warp.meeting.site).or(self.barrier.site);
-            Fault::Divergence { block: self.index(), site: site.expect("a stuck thread waits somewhere") }
+            Fault::Divergence {
+                block: self.index(),
+                site: site.expect("a stuck thread waits somewhere"),
+            }
         })
     }
 

@@ -16,7 +16,14 @@ pub enum Space {
 
 impl Thread<'_> {
     /// Checks an access, and returns a pointer that is valid for it.
-    fn locate(&self, space: Space, address: u64, bytes: usize, align: usize, write: bool) -> *mut u8 {
+    fn locate(
+        &self,
+        space: Space,
+        address: u64,
+        bytes: usize,
+        align: usize,
+        write: bool,
+    ) -> *mut u8 {
         let fail = |problem| -> ! {
             let (block, thread) = (self.block.index, self.index);
             self.fail(Fault::Access { block, thread, problem, address, bytes })
@@ -57,7 +64,11 @@ pub fn write(space: Space, address: u64, from: &[u8], align: usize) {
 }
 
 /// Lets other threads run, then replaces the `N` bytes at `address` in one step. Returns the old ones.
-pub fn update<const N: usize>(space: Space, address: u64, f: impl FnOnce([u8; N]) -> [u8; N]) -> [u8; N] {
+pub fn update<const N: usize>(
+    space: Space,
+    address: u64,
+    f: impl FnOnce([u8; N]) -> [u8; N],
+) -> [u8; N] {
     Thread::with(|thread| thread.stop(Stop::Interleave));
     let mut old = [0; N];
     read(space, address, &mut old, N);

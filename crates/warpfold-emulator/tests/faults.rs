@@ -34,7 +34,10 @@ fn bad_accesses_are_faults() {
         Err(Fault::Access { problem, .. }) => problem,
         other => panic!("{other:?}"),
     };
-    assert_eq!(problem(|at| memory::read(Space::Global, at + 16, &mut [0], 1)), "out-of-bounds global");
+    assert_eq!(
+        problem(|at| memory::read(Space::Global, at + 16, &mut [0], 1)),
+        "out-of-bounds global"
+    );
     assert_eq!(problem(|at| memory::write(Space::Global, at + 8, &[0], 1)), "read-only global");
     assert_eq!(problem(|at| memory::read(Space::Global, at + 2, &mut [0; 4], 4)), "misaligned");
     assert_eq!(problem(|_| memory::write(Space::Shared, 14, &[0; 4], 1)), "out-of-bounds shared");

@@ -1,0 +1,5 @@
+//! Compiles the benchmark's own predicates.
+
+fn main() {
+    warpfold_build::compile(["src/kernels.rs"]);
+}

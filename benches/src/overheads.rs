@@ -1,0 +1,91 @@
+//! What warpfold costs besides its kernels.
+
+use anyhow::Result;
+use cust::prelude::{Module, Stream, StreamFlags};
+use std::sync::Arc;
+use std::time::Instant;
+use warpfold::{DeviceHistogram, DeviceReduce, DeviceSelect, Is, Queue};
+
+const ITEMS: usize = 1 << 28;
+
+fn timed<R>(name: &str, plan: impl FnOnce() -> warpfold::Result<R>) -> Result<R> {
+    let start = Instant::now();
+    let plan = plan()?;
+    println!("first plan, {name}: {:.3} s", start.elapsed().as_secs_f64());
+    Ok(plan)
+}
+
+/// The median host time of a call, from bursts that are short enough for the stream to take.
+fn host_us(stream: &Stream, mut call: impl FnMut() -> Result<()>) -> Result<f64> {
+    let mut bursts = Vec::new();
+    for _ in 0..101 {
+        let start = Instant::now();
+        (0..100).try_for_each(|_| call())?;
+        bursts.push(start.elapsed().as_secs_f64() * 1e4);
+        stream.synchronize()?;
+    }
+    Ok(*bursts.select_nth_unstable_by(50, f64::total_cmp).1)
+}
+
+pub fn report() -> Result<()> {
+    // SAFETY: no other thread has started yet.
+    unsafe { std::env::set_var("CUDA_CACHE_DISABLE", "1") };
+    let _context = cust::quick_init()?;
+    let stream = Arc::new(Stream::new(StreamFlags::NON_BLOCKING, None)?);
+    let queue = Queue::new(Arc::clone(&stream))?;
+
+    let select =
+        timed("select i32, the process's first", || DeviceSelect::r#if::<i32, _>(&queue, ITEMS))?;
+    let bytes = timed("select i8", || DeviceSelect::r#if::<i8, Is<i8>>(&queue, ITEMS))?;
+    let sum = timed("sum i32", || DeviceReduce::sum::<i32, i32>(&queue, ITEMS))?;
+    let histogram = timed("histogram i32, 128 bins", || {
+        DeviceHistogram::histogram_even::<i32, u32>(&queue, ITEMS, 128)
+    })?;
+    let large = timed("histogram f32, 2^21 bins", || {
+        DeviceHistogram::histogram_even::<f32, u32>(&queue, ITEMS, 1 << 21)
+    })?;
+
+    println!(
+        "temp bytes at 2^28 items: select i32 {}, select i8 {}",
+        select.temp_storage_bytes(),
+        bytes.temp_storage_bytes()
+    );
+    println!(
+        "temp bytes at 2^28 items: sum {}, histogram of 2^21 bins {}",
+        sum.temp_storage_bytes(),
+        large.temp_storage_bytes()
+    );
+
+    // Each run is one launch: the select has a single tile, and the histogram accumulates.
+    let mut temp = queue.temp_storage(select.temp_storage_bytes().max(sum.temp_storage_bytes()))?;
+    let (input, mut output, mut total) = (queue.alloc(256)?, queue.alloc(256)?, queue.alloc(1)?);
+    let (mut count, mut counts, histogram) =
+        (queue.alloc(1)?, queue.alloc(128)?, histogram.accumulating());
+    let module = Module::from_ptx(
+        ".version 7.4\n.target sm_75\n.address_size 64\n.visible .entry empty() { ret; }",
+        &[],
+    )?;
+    let empty = module.get_function("empty")?;
+    // SAFETY: the kernel takes nothing and does nothing.
+    let bare = host_us(&stream, || Ok(unsafe { stream.launch(&empty, 1, 32, 0, &[]) }?))?;
+    let runs = [
+        (
+            "select",
+            host_us(&stream, || {
+                Ok(select.run(&mut temp, &input, &mut output, &mut count, Is::less_than(1))?)
+            })?,
+        ),
+        ("sum", host_us(&stream, || Ok(sum.run(&mut temp, &input, &mut total)?))?),
+        (
+            "histogram",
+            host_us(&stream, || Ok(histogram.run(&mut temp, &input, &mut counts, 0..1000)?))?,
+        ),
+    ];
+    for (name, us) in runs {
+        println!(
+            "host time, {name}: {us:.2} us, which is {:.2} more than launching an empty kernel",
+            us - bare
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! cudarc's streams, slices and views. Their events are waited for and recorded as in cudarc's own launches.
+
+use super::cuda::{Driver, Gpu};
+use super::device::{Adapter, Opened};
+use super::{Backend, Stream};
+use crate::memory::Loan;
+use crate::{Error, Input, Output, Result};
+use bytemuck::Pod;
+use cudarc::driver::sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+use cudarc::driver::{
+    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice,
+    DriverError, SyncOnDrop,
+};
+use std::sync::Arc;
+
+/// The back end of cudarc 0.19.
+///
+/// To capture its slices in a graph, turn the context's event tracking off. The per-thread stream is
+/// refused.
+#[derive(Clone, Debug)]
+pub struct Cudarc(Arc<CudaStream>);
+
+impl Adapter for Cudarc {}
+impl Backend for Cudarc {}
+
+impl Stream for Arc<CudaStream> {
+    type Backend = Cudarc;
+
+    fn open(self) -> Result<Opened<Cudarc>> {
+        let (stream, context) =
+            (self.cu_stream().expose_provenance(), self.context().cu_ctx().expose_provenance());
+        // SAFETY: the `Arc` keeps the stream and its context alive.
+        let device = unsafe { Gpu::open(stream, Some(context), Arc::clone(&self))? };
+        Ok(Opened(Cudarc(self), device))
+    }
+}
+
+fn convert(error: DriverError) -> Error {
+    Driver::load().map_or_else(
+        |missing| missing,
+        |driver| driver.error("cudarc's event tracking", error.0 as u32),
+    )
+}
+
+impl Cudarc {
+    /// Refuses memory whose events this stream cannot wait for.
+    fn admit<T>(&self, memory: &impl DeviceSlice<T>, argument: &'static str) -> Result<()> {
+        let context = memory.stream().context();
+        if context.cu_ctx() != self.0.context().cu_ctx() {
+            return Err(Error::other_context(argument));
+        }
+        if context.is_managing_stream_synchronization()
+            && self.0.capture_status().map_err(convert)? != CU_STREAM_CAPTURE_STATUS_NONE
+        {
+            return Err(Error::unsupported(format!(
+                "`{argument}` has cudarc's event tracking on, which graph capture forbids; call \
+                 `CudaContext::disable_event_tracking` first"
+            )));
+        }
+        Ok(())
+    }
+
+    fn loan<'a>(&self, len: usize, (address, record): (u64, SyncOnDrop<'a>)) -> Result<Loan<'a>> {
+        // cudarc keeps the result of its wait for later.
+        self.0.context().check_err().map_err(convert)?;
+        Ok(Loan::new(address, len).recording(record))
+    }
+}
+
+macro_rules! inputs {
+    ($($memory:ty),*) => {$(
+        impl<T: Pod> Input<Cudarc, T> for $memory {
+            fn lend<'a>(&'a self, backend: &'a Cudarc, argument: &'static str) -> Result<Loan<'a>> {
+                backend.admit(self, argument)?;
+                backend.loan(self.len(), self.device_ptr(&backend.0))
+            }
+        }
+    )*};
+}
+
+macro_rules! outputs {
+    ($($memory:ty),*) => {$(
+        impl<T: Pod> Output<Cudarc, T> for $memory {
+            fn lend_mut<'a>(&'a mut self, backend: &'a Cudarc, argument: &'static str) -> Result<Loan<'a>> {
+                backend.admit(self, argument)?;
+                backend.loan(Self::len(self), self.device_ptr_mut(&backend.0))
+            }
+        }
+    )*};
+}
+
+inputs!(CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>);
+outputs!(CudaSlice<T>, CudaViewMut<'_, T>);

@@ -1,0 +1,211 @@
+//! The back end that runs the kernels' source on the CPU.
+
+use super::device::{Adapter, Code, Device, Function, Opened, Region, lock};
+use super::{Backend, Stream};
+use crate::{Error, Result};
+use std::alloc::{self, Layout};
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use warpfold_emulator::Launch;
+use warpfold_kernels::launch::{Geometry, Limits};
+
+/// Runs the same kernel source on the CPU, for tests and machines without a GPU. It is meant for up to a
+/// few million items.
+///
+/// Work is done by the time a call returns. A panic in a predicate or operator unwinds out of the call,
+/// and leaves the queue unusable as a fault on a GPU would.
+///
+/// An emulator stands for one context: its clones share buffers, and other emulators do not.
+///
+/// ```
+/// use warpfold::{Emulator, Queue};
+///
+/// let queue = Queue::new(Emulator::new().with_seed(7).with_architecture(75)?)?;
+/// assert_eq!(queue.max(&queue.upload(&[3, 9, 4])?)?, Some(9));
+/// # Ok::<(), warpfold::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Emulator {
+    seed: u64,
+    limits: Limits,
+    context: Arc<Context>,
+}
+
+#[derive(Debug, Default)]
+struct Context {
+    allocations: Mutex<BTreeMap<u64, Layout>>,
+    launched: Mutex<BTreeSet<&'static str>>,
+}
+
+/// Few multiprocessors, so that small inputs take the paths that large ones take on a GPU.
+const fn limits(threads_per_multiprocessor: u32, shared_kib: u32) -> Limits {
+    Limits { multiprocessors: 3, threads_per_multiprocessor, shared_bytes: shared_kib << 10 }
+}
+
+impl Emulator {
+    /// An emulator that poses as sm_90.
+    pub fn new() -> Self {
+        Self { seed: 0, limits: limits(2048, 227), context: Arc::default() }
+    }
+
+    /// Sets the seed that decides how blocks and warps interleave. The same calls with the same seed run
+    /// the same way.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Poses as the architecture `sm`, such as 86 for sm_86, with its limits on threads and shared memory.
+    pub fn with_architecture(self, sm: u32) -> Result<Self> {
+        let limits = match sm {
+            75 => limits(1024, 64),
+            80 => limits(2048, 163),
+            86 | 89 | 120 => limits(1536, 99),
+            90 | 100 => limits(2048, 227),
+            _ => return Err(Error::invalid("sm", sm, "75, 80, 86, 89, 90, 100 or 120")),
+        };
+        Ok(Self { limits, ..self })
+    }
+
+    /// The kernels that ran so far, for the test that all of them do.
+    #[doc(hidden)]
+    pub fn __launched(&self) -> BTreeSet<&'static str> {
+        lock(&self.context.launched).clone()
+    }
+}
+
+impl Default for Emulator {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Adapter for Emulator {
+    const EMULATED: bool = true;
+}
+
+impl Backend for Emulator {}
+
+impl Stream for Emulator {
+    type Backend = Self;
+
+    fn open(self) -> Result<Opened<Self>> {
+        let device = Emulated {
+            emulator: self.clone(),
+            launches: AtomicU64::new(0),
+            fault: OnceLock::new(),
+        };
+        Ok(Opened(self, Arc::new(device)))
+    }
+}
+
+struct Emulated {
+    emulator: Emulator,
+    launches: AtomicU64,
+    /// A kernel that stopped halfway may have left the header of owned temp storage dirty.
+    fault: OnceLock<String>,
+}
+
+fn pointer(address: u64) -> *mut u8 {
+    ptr::with_exposed_provenance_mut(address as usize)
+}
+
+impl Device for Emulated {
+    fn limits(&self) -> &Limits {
+        &self.emulator.limits
+    }
+
+    fn enter(&self) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn check(&self, argument: &'static str, region: &Region) -> Result<()> {
+        match lock(&self.emulator.context.allocations).range(..=region.address).next_back() {
+            Some((start, layout))
+                if region.address + region.bytes <= start + layout.size() as u64 =>
+            {
+                Ok(())
+            }
+            _ => Err(Error::other_context(argument)),
+        }
+    }
+
+    fn load(&self, code: Code) -> Result<Function> {
+        Ok(Function { code, handle: 0 })
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<u64> {
+        let out_of_memory = || Error::OutOfMemory { bytes: bytes as u128 };
+        let layout = Layout::from_size_align(bytes.max(1), 256).map_err(|_| out_of_memory())?;
+        // SAFETY: the size is not zero.
+        let memory =
+            ptr::NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or_else(out_of_memory)?;
+        let address = memory.as_ptr().expose_provenance() as u64;
+        lock(&self.emulator.context.allocations).insert(address, layout);
+        Ok(address)
+    }
+
+    unsafe fn free(&self, address: u64) {
+        if let Some(layout) = lock(&self.emulator.context.allocations).remove(&address) {
+            // SAFETY: `allocate` made it with this layout.
+            unsafe { alloc::dealloc(pointer(address), layout) }
+        }
+    }
+
+    unsafe fn launch(
+        &self,
+        function: Function,
+        geometry: Geometry,
+        parameter: *const u8,
+        regions: &[Region],
+    ) -> Result<()> {
+        self.synchronize()?;
+        let Geometry { blocks, threads, shared_bytes } = geometry;
+        let Code { name, emulate, .. } = function.code;
+        let kernel = emulate.expect("code for the emulator has an entry");
+        assert!(
+            shared_bytes <= self.limits().shared_bytes,
+            "`{name}` asks for more shared memory than the device has"
+        );
+        lock(&self.emulator.context.launched).insert(name);
+
+        let seed =
+            self.emulator.seed.rotate_left(32) ^ self.launches.fetch_add(1, Ordering::Relaxed);
+        let launch = Launch { blocks, threads, shared_bytes, regions, seed };
+        // SAFETY: the regions are live allocations, and the caller vouches for the parameter.
+        match panic::catch_unwind(AssertUnwindSafe(|| unsafe { launch.run(&|| kernel(parameter)) }))
+        {
+            Ok(Ok(())) => {}
+            Ok(Err(fault)) => _ = self.fault.set(format!("`{name}` on the emulator: {fault}")),
+            Err(payload) => {
+                _ = self.fault.set(format!("`{name}` panicked"));
+                panic::resume_unwind(payload)
+            }
+        }
+        self.synchronize()
+    }
+
+    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.synchronize().map(|()| unsafe { pointer(address).write_bytes(0, bytes) })
+    }
+
+    unsafe fn upload(&self, address: u64, from: &[u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.synchronize()
+            .map(|()| unsafe { pointer(address).copy_from(from.as_ptr(), from.len()) })
+    }
+
+    unsafe fn download(&self, address: u64, into: &mut [u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.synchronize()
+            .map(|()| unsafe { pointer(address).copy_to(into.as_mut_ptr(), into.len()) })
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.fault.get().map_or(Ok(()), |cause| Err(Error::EarlierFault { cause: cause.clone() }))
+    }
+}

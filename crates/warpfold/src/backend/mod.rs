@@ -1,0 +1,43 @@
+//! Where a [`Queue`](crate::Queue) runs.
+//!
+//! | back end | feature | [`Queue::new`](crate::Queue::new) takes | buffers, besides warpfold's own |
+//! |---|---|---|---|
+//! | [`Emulator`] | | an `Emulator` | |
+//! | `Cust` | `cust` | a `Stream` or an `Arc` of one | `DeviceBuffer`, `DeviceBox` |
+//! | `Cudarc` | `cudarc-019` | an `Arc<CudaStream>` | `CudaSlice`, `CudaView`, `CudaViewMut` |
+//! | `Raw` | `raw` | a `RawStream` | views made with `from_raw` |
+
+#[cfg(feature = "raw")]
+mod cuda;
+#[cfg(feature = "cudarc-019")]
+mod cudarc;
+#[cfg(feature = "cust")]
+mod cust;
+pub(crate) mod device;
+mod emulator;
+#[cfg(feature = "raw")]
+mod raw;
+
+#[cfg(feature = "cudarc-019")]
+pub use self::cudarc::Cudarc;
+#[cfg(feature = "cust")]
+pub use self::cust::Cust;
+pub use emulator::Emulator;
+#[cfg(feature = "raw")]
+pub use raw::{Raw, RawStream};
+
+use crate::Result;
+use device::{Adapter, Opened};
+
+/// A back end. Queues, plans and buffers carry it in their type, so that host memory cannot reach a GPU
+/// kernel. This trait is sealed.
+pub trait Backend: Adapter + Clone + std::fmt::Debug + Send + Sync + 'static {}
+
+/// A stream that a [`Queue`](crate::Queue) can be made from. This trait is sealed.
+pub trait Stream {
+    /// The back end that it belongs to.
+    type Backend: Backend;
+
+    #[doc(hidden)]
+    fn open(self) -> Result<Opened<Self::Backend>>;
+}

@@ -1,0 +1,100 @@
+//! Given edges, checked and in the form that the kernel searches.
+
+use super::sample::Tiers;
+use super::{Level, Sample};
+use crate::call::Call;
+use crate::{Backend, Buffer, Error, Queue, Result};
+use std::fmt;
+use warpfold_kernels::histogram::{MAX_BINS, Search};
+use warpfold_kernels::number::Word;
+use warpfold_kernels::ops::Order;
+
+/// The edges of a histogram's bins, on the device, from [`Queue::bin_edges`].
+pub struct BinEdges<B, T: Sample> {
+    bins: usize,
+    /// Where each bin that the type can reach begins in `order`.
+    starts: Buffer<B, T::Word>,
+    /// The values between the first edge and the last; none if the type has none there.
+    order: Option<Order<T>>,
+}
+
+impl<B, T: Sample> fmt::Debug for BinEdges<B, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BinEdges").field("bins", &self.bins).finish_non_exhaustive()
+    }
+}
+
+impl<B: Backend, T: Sample> BinEdges<B, T> {
+    /// The number of bins, which is one less than that of the edges.
+    pub fn bins(&self) -> usize {
+        self.bins
+    }
+
+    /// Lends the edges to a call whose plan has `bins`.
+    pub(super) fn lend<'a>(
+        &'a self,
+        call: &mut Call<'a, B>,
+        bins: usize,
+    ) -> Result<Option<Given<T>>> {
+        Error::check_len("edges", self.bins as u64 + 1, bins as u64 + 1)?;
+        let starts = call.input("edges", &self.starts)?.span;
+        Ok(self
+            .order
+            .map(|order| Given(T::search(Search { starts, order: bytemuck::cast(order) }))))
+    }
+}
+
+/// Given edges have one binner.
+#[derive(Clone, Copy)]
+pub(super) struct Given<T: Sample>(T::Search);
+
+impl<T: Sample> Tiers for Given<T> {
+    type Fast = T::Search;
+    type General = T::Search;
+    const HAS_FAST: bool = false;
+
+    fn fast(&self) -> Option<T::Search> {
+        None
+    }
+
+    fn general(&self) -> T::Search {
+        self.0
+    }
+}
+
+impl<B: Backend> Queue<B> {
+    /// Checks and uploads the edges for [`DeviceHistogram::histogram_range`](super::DeviceHistogram::histogram_range).
+    ///
+    /// Bin `i` is `edges[i]..edges[i + 1]`. Edges must not fall or be NaN. They may repeat, which makes an
+    /// empty bin, and may be infinite or beyond the sample type.
+    pub fn bin_edges<T: Sample>(&self, edges: &[impl Level<T>]) -> Result<BinEdges<B, T>> {
+        if !(2..=MAX_BINS + 1).contains(&edges.len()) {
+            return Err(Error::invalid(
+                "edges",
+                format_args!("{} long", edges.len()),
+                format!("from 2 to {} long", MAX_BINS + 1),
+            ));
+        }
+        let rises = |at: usize| edges[at].exact() <= edges[at + 1].exact();
+        if let Some(at) = (0..edges.len() - 1).find(|&at| !rises(at)) {
+            let value = format!("{:?} then {:?} at index {at}", edges[at], edges[at + 1]);
+            return Err(Error::invalid(
+                "edges",
+                format_args!("{value}"),
+                "in rising order, with no NaN",
+            ));
+        }
+
+        let order = Order::<T>::rising();
+        let ranks: Vec<u128> = edges
+            .iter()
+            .map(|&edge| order.count_below(|value| value.to_bound() < edge.exact()))
+            .collect();
+        let (first, end) = (ranks[0], ranks[ranks.len() - 1]);
+        let word = |rank: u128| T::Word::truncate(rank as u64);
+        let starts: Vec<_> =
+            ranks.iter().take_while(|&&rank| rank < end).map(|&rank| word(rank - first)).collect();
+        let order = (first < end).then(|| order.between(word(first), word(end - 1)));
+        Ok(BinEdges { bins: edges.len() - 1, starts: self.upload(&starts)?, order })
+    }
+}

@@ -1,0 +1,234 @@
+//! The types that can be binned, their bounds, and the binners that serve each.
+
+use crate::{Error, Number, Result};
+use std::fmt::Debug;
+use std::ops::{Range, RangeInclusive};
+use warpfold_kernels::histogram::{
+    ByValue, Estimate, FloatBins, IntegerBins, Lattice, Narrow, Search, Wide,
+};
+use warpfold_kernels::number::{Bits, Float};
+use warpfold_kernels::table::Histograms;
+
+/// A type that can be binned: every [`Number`]. This trait is sealed.
+pub trait Sample: Number + Binning {}
+
+/// A bound or an edge for samples of type `T`. This trait is sealed.
+///
+/// For integer samples it is any integer type, so `0..256` serves `u8`. For `f64` it is `f64`, and for the
+/// other floats `f32`.
+pub trait Level<T: Sample>: Copy + Debug + Exact<T> {}
+
+/// The range of an even histogram: `lo..hi` or `lo..=hi` of a [`Level`]. This trait is sealed.
+///
+/// `lo..hi` leaves out `hi`. For integers `lo..=hi` means `lo..hi + 1`. For floats it closes the last bin as
+/// NumPy does, and `x..=x` counts `x` in bin 0. Float bounds must be finite, and integer bounds within ±2^94.
+pub trait BinRange<T: Sample>: Debug + Bounds<T> {}
+
+pub trait Exact<T: Binning> {
+    fn exact(self) -> T::Bound;
+}
+
+pub trait Bounds<T: Binning> {
+    /// The two bounds, and whether the upper one is included.
+    fn bounds(&self) -> (T::Bound, T::Bound, bool);
+}
+
+impl<T: Sample, L: Level<T>> BinRange<T> for Range<L> {}
+impl<T: Sample, L: Level<T>> Bounds<T> for Range<L> {
+    fn bounds(&self) -> (T::Bound, T::Bound, bool) {
+        (self.start.exact(), self.end.exact(), false)
+    }
+}
+
+impl<T: Sample, L: Level<T>> BinRange<T> for RangeInclusive<L> {}
+impl<T: Sample, L: Level<T>> Bounds<T> for RangeInclusive<L> {
+    fn bounds(&self) -> (T::Bound, T::Bound, bool) {
+        (self.start().exact(), self.end().exact(), true)
+    }
+}
+
+pub trait Binning: Bits {
+    /// Holds every value of the type, and every level.
+    type Bound: Copy + PartialOrd + Debug;
+    type Even: Tiers;
+    /// The unsigned type of the same size.
+    type Unsigned: Number<Word = Self::Word>;
+    type Search: Histograms;
+
+    fn to_bound(self) -> Self::Bound;
+
+    /// Even bins over a range that is not empty, or none if the type has no value in it. The error says what
+    /// the range must be.
+    fn even(
+        lo: Self::Bound,
+        hi: Self::Bound,
+        closed: bool,
+        bins: u32,
+    ) -> Result<Option<Self::Even>, &'static str>;
+
+    fn search(search: Search<Self::Unsigned>) -> Self::Search;
+}
+
+/// Checks `range` and makes its bins.
+pub(super) fn even_bins<T: Sample>(
+    range: &impl BinRange<T>,
+    bins: usize,
+) -> Result<Option<T::Even>> {
+    let (lo, hi, closed) = range.bounds();
+    let even = match lo.partial_cmp(&hi) {
+        None => Err("a range with no NaN bound"),
+        Some(order) if order.is_gt() => Err("a rising range, not a reversed one"),
+        Some(order) if order.is_eq() && !closed => Err("a range that is not empty"),
+        Some(_) => T::even(lo, hi, closed, bins as u32),
+    };
+    even.map_err(|needed| Error::invalid("range", range, needed))
+}
+
+/// Bins that a fast binner may be able to serve, and a general one always can.
+pub trait Tiers: Copy {
+    type Fast: Histograms;
+    type General: Histograms;
+    /// Whether the two differ.
+    const HAS_FAST: bool = true;
+
+    fn fast(&self) -> Option<Self::Fast>;
+    fn general(&self) -> Self::General;
+
+    /// The bin that the binners call 0.
+    fn first_bin(&self) -> u32 {
+        0
+    }
+}
+
+impl Tiers for IntegerBins<u8> {
+    type Fast = Self::General;
+    type General = ByValue<Wide<u8>>;
+    const HAS_FAST: bool = false;
+
+    fn fast(&self) -> Option<Self::Fast> {
+        None
+    }
+
+    fn general(&self) -> Self::General {
+        ByValue(self.wide())
+    }
+
+    fn first_bin(&self) -> u32 {
+        self.first_bin
+    }
+}
+
+macro_rules! wider_tiers {
+    ($($unsigned:ty),*) => {$(
+        impl Tiers for IntegerBins<$unsigned> {
+            type Fast = Narrow<$unsigned>;
+            type General = Wide<$unsigned>;
+
+            fn fast(&self) -> Option<Self::Fast> { self.narrow() }
+            fn general(&self) -> Self::General { self.wide() }
+            fn first_bin(&self) -> u32 { self.first_bin }
+        }
+    )*};
+}
+wider_tiers!(u16, u32, u64);
+
+impl<T: Float> Tiers for FloatBins<T>
+where
+    Lattice<T>: Histograms,
+    Estimate<T>: Histograms,
+{
+    type Fast = Lattice<T>;
+    type General = Estimate<T>;
+
+    fn fast(&self) -> Option<Lattice<T>> {
+        self.lattice()
+    }
+
+    fn general(&self) -> Estimate<T> {
+        self.estimate()
+    }
+}
+
+macro_rules! integers {
+    ($($ty:ty: $unsigned:ty, $search:ty, $wrap:expr;)*) => {$(
+        impl Sample for $ty {}
+
+        impl Binning for $ty {
+            type Bound = i128;
+            type Even = IntegerBins<$unsigned>;
+            type Unsigned = $unsigned;
+            type Search = $search;
+
+            fn to_bound(self) -> i128 { self.into() }
+
+            fn even(lo: i128, hi: i128, closed: bool, bins: u32) -> Result<Option<Self::Even>, &'static str> {
+                if lo < -Self::Even::MAX_BOUND || hi > Self::Even::MAX_BOUND {
+                    return Err("within ±2^94");
+                }
+                Ok(IntegerBins::new(lo, hi + i128::from(closed), bins, Self::MIN.into(), Self::MAX.into()))
+            }
+
+            fn search(search: Search<$unsigned>) -> $search { $wrap(search) }
+        }
+
+        integers!(@levels $ty: u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, i128);
+    )*};
+    (@levels $ty:ty: $($level:ty),*) => {$(
+        impl Level<$ty> for $level {}
+
+        impl Exact<$ty> for $level {
+            fn exact(self) -> i128 { self as i128 }
+        }
+    )*};
+}
+
+macro_rules! floats {
+    ($($ty:ty: $native:ty, $unsigned:ty;)*) => {$(
+        impl Sample for $ty {}
+        impl Level<$ty> for $native {}
+
+        impl Exact<$ty> for $native {
+            fn exact(self) -> Self { self }
+        }
+
+        impl Binning for $ty {
+            type Bound = $native;
+            type Even = FloatBins<Self>;
+            type Unsigned = $unsigned;
+            type Search = Search<$unsigned>;
+
+            fn to_bound(self) -> $native { self.widen() }
+
+            fn even(lo: $native, hi: $native, closed: bool, bins: u32) -> Result<Option<Self::Even>, &'static str> {
+                if lo.is_infinite() || hi.is_infinite() {
+                    return Err("a finite range, not an infinite one");
+                }
+                Ok(Some(FloatBins { lo, hi, last: if closed { hi } else { hi.next_down() }, bins }))
+            }
+
+            fn search(search: Search<$unsigned>) -> Self::Search { search }
+        }
+    )*};
+}
+
+integers! {
+    u8: u8, ByValue<Search<u8>>, ByValue;
+    i8: u8, ByValue<Search<u8>>, ByValue;
+    u16: u16, Search<u16>, Search::from;
+    i16: u16, Search<u16>, Search::from;
+    u32: u32, Search<u32>, Search::from;
+    i32: u32, Search<u32>, Search::from;
+    u64: u64, Search<u64>, Search::from;
+    i64: u64, Search<u64>, Search::from;
+}
+
+floats! {
+    f32: f32, u32;
+    f64: f64, u64;
+}
+
+#[cfg(feature = "half")]
+floats! {
+    half::f16: f32, u16;
+    half::bf16: f32, u16;
+}

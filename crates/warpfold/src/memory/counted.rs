@@ -1,0 +1,50 @@
+//! An input whose length lives on the device.
+
+use super::{Input, Loan};
+use crate::{Backend, Error, Result};
+
+/// The first items of a buffer, as many as a count on the device says when the work runs. A count beyond
+/// the buffer means all of it.
+///
+/// With it one primitive consumes what a select kept, with no host wait and within one CUDA graph. The
+/// plan must allow for the whole buffer.
+///
+/// ```
+/// use warpfold::{Counted, Emulator, Queue};
+///
+/// let queue = Queue::new(Emulator::new())?;
+/// let (items, count) = (queue.upload(&[5, 1, 9])?, queue.upload(&[2_u64])?);
+/// assert_eq!(queue.max(&Counted::new(&items, &count))?, Some(5));
+/// # Ok::<(), warpfold::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Counted<'a, I, C> {
+    items: &'a I,
+    count: &'a C,
+}
+
+impl<'a, I, C> Counted<'a, I, C> {
+    /// The first `count[0]` of `items`. `count` must hold exactly one `u64`.
+    pub fn new(items: &'a I, count: &'a C) -> Self {
+        Self { items, count }
+    }
+}
+
+impl<B: Backend, T, I: Input<B, T>, C: Input<B, u64>> Input<B, T> for Counted<'_, I, C> {
+    fn lend<'a>(&'a self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>> {
+        let (items, count) =
+            (self.items.lend(backend, argument)?, self.count.lend(backend, "count")?);
+        Error::check_len("count", count.len as u64, 1)?;
+        if items.limit.or(count.limit).is_some() {
+            return Err(Error::unsupported(format!(
+                "`{argument}` is a `Counted` of a `Counted`; it can have one count"
+            )));
+        }
+        let ([items_guard, _], [count_guard, _]) = (items.guards, count.guards);
+        Ok(Loan {
+            limit: Some(count.address),
+            guards: [items_guard, count_guard],
+            ..Loan::new(items.address, items.len)
+        })
+    }
+}

@@ -1,0 +1,68 @@
+//! Device memory as the primitives take it.
+
+mod buffer;
+mod counted;
+mod view;
+
+pub(crate) use buffer::Allocation;
+pub use buffer::{Buffer, TempStorage};
+pub use counted::Counted;
+pub use view::{View, ViewMut};
+
+use crate::{Backend, Result};
+use std::marker::PhantomData;
+
+/// Device memory that a call reads: a [`Buffer`], a [`View`] or [`ViewMut`], a [`Counted`], or a buffer
+/// of the back end's own library. This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not device memory of `{B}` that holds `{T}`",
+    note = "host data goes to the device through `Queue::upload`"
+)]
+pub trait Input<B: Backend, T> {
+    #[doc(hidden)]
+    fn lend<'a>(&'a self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>>;
+}
+
+/// Device memory that a call writes: a [`Buffer`], a [`ViewMut`], or a buffer of the back end's own
+/// library. Temp storage is a [`TempStorage`] or any output of bytes. This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not writable device memory of `{B}` that holds `{T}`",
+    note = "results stay on the device: get memory from `Queue::alloc`, and read it with `Queue::download`"
+)]
+pub trait Output<B: Backend, T> {
+    #[doc(hidden)]
+    fn lend_mut<'a>(&'a mut self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>>;
+}
+
+/// What a library needs done once a call's work on its memory is enqueued.
+#[derive(Debug, Default)]
+pub(crate) struct Guard<'a> {
+    #[cfg(feature = "cudarc-019")]
+    _record: Option<cudarc::driver::SyncOnDrop<'a>>,
+    borrow: PhantomData<&'a ()>,
+}
+
+/// Memory lent to one call. Users cannot name this type, which seals the traits that return it.
+#[derive(Debug)]
+pub struct Loan<'a> {
+    pub(crate) address: u64,
+    pub(crate) len: usize,
+    /// The address of a count that cuts the length short.
+    pub(crate) limit: Option<u64>,
+    /// Owned temp storage, whose allocation begins with its header.
+    pub(crate) temp: Option<&'a Allocation>,
+    /// For the memory and for its limit.
+    pub(crate) guards: [Guard<'a>; 2],
+}
+
+impl<'a> Loan<'a> {
+    pub(crate) fn new(address: u64, len: usize) -> Self {
+        Self { address, len, limit: None, temp: None, guards: Default::default() }
+    }
+
+    #[cfg(feature = "cudarc-019")]
+    pub(crate) fn recording(mut self, record: cudarc::driver::SyncOnDrop<'a>) -> Self {
+        self.guards[0]._record = Some(record);
+        self
+    }
+}

@@ -1,0 +1,139 @@
+//! A stream and what warpfold keeps for it.
+
+use crate::backend::Stream;
+use crate::backend::device::{Device, Entered, Opened};
+use crate::call::Call;
+use crate::memory::Allocation;
+use crate::{Backend, Buffer, Error, Input, Output, Result, TempStorage};
+use bytemuck::Pod;
+use std::fmt;
+use std::sync::Arc;
+use warpfold_kernels::memory::Source;
+
+/// A stream, its device's limits and the kernels loaded for it. Clones are the same queue.
+///
+/// Work goes to the stream's own context, whichever is current, and the current one is left as it was. A
+/// queue may be used from any thread.
+///
+/// Besides memory management it has the one-call form of every primitive, which allocates, waits and
+/// returns the answer. None of these may be called while the stream captures a graph.
+#[derive(Clone)]
+pub struct Queue<B> {
+    pub(crate) backend: B,
+    pub(crate) device: Arc<dyn Device>,
+}
+
+impl<B: fmt::Debug> fmt::Debug for Queue<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Queue").field("backend", &self.backend).finish_non_exhaustive()
+    }
+}
+
+impl<B: Backend> Queue<B> {
+    /// A queue on a stream of any [`backend`](crate::backend). It keeps the stream alive.
+    pub fn new(stream: impl Stream<Backend = B>) -> Result<Self> {
+        stream.open().map(|Opened(backend, device)| Self { backend, device })
+    }
+
+    /// Allocates temp storage for this queue's plans.
+    pub fn temp_storage(&self, bytes: usize) -> Result<TempStorage<B>> {
+        TempStorage::new(&self.device, bytes)
+    }
+
+    /// Allocates `len` zeroed items.
+    pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<B, T>> {
+        let bytes = len as u128 * size_of::<T>() as u128;
+        // SAFETY: these are the bytes of the new allocation.
+        let zero = |device: &dyn Device, address| unsafe { device.zero(address, bytes as usize) };
+        Ok(Buffer::new(Allocation::new(&self.device, bytes, zero)?, len))
+    }
+
+    /// Copies `items` to a new buffer.
+    pub fn upload<T: Pod>(&self, items: &[T]) -> Result<Buffer<B, T>> {
+        // SAFETY: these are the bytes of the new allocation.
+        let copy = |device: &dyn Device, address| unsafe {
+            device.upload(address, bytemuck::cast_slice(items))
+        };
+        Ok(Buffer::new(
+            Allocation::new(&self.device, size_of_val(items) as u128, copy)?,
+            items.len(),
+        ))
+    }
+
+    /// Copies `items` over `output`, which must be as long, after all queued work. It waits for that.
+    pub fn upload_into<T: Pod>(&self, items: &[T], output: &mut impl Output<B, T>) -> Result<()> {
+        let mut call = self.waiting_call()?;
+        let output = call.output("output", output)?;
+        Error::check_len("output", output.len, items.len() as u64)?;
+        if size_of_val(items) == 0 {
+            return Ok(());
+        }
+        // SAFETY: the output was checked, and is as long as the items.
+        unsafe { call.device().upload(output.start.address, bytemuck::cast_slice(items)) }
+    }
+
+    /// Waits for all queued work and copies `input` to the host.
+    pub fn download<T: Pod>(&self, input: &impl Input<B, T>) -> Result<Vec<T>> {
+        let mut call = self.waiting_call()?;
+        let source = call.input("input", input)?;
+        let len = Self::resolve(&call, source)?;
+        let out_of_memory = |()| Error::OutOfMemory { bytes: len as u128 * size_of::<T>() as u128 };
+        let mut items = bytemuck::allocation::try_zeroed_vec(len).map_err(out_of_memory)?;
+        if size_of_val(&*items) == 0 {
+            return call.device().synchronize().map(|()| items);
+        }
+        // SAFETY: the input was checked, and is at least as long as the items.
+        unsafe {
+            call.device()
+                .download(source.span.start.address, bytemuck::cast_slice_mut(&mut items))?
+        };
+        Ok(items)
+    }
+
+    /// Waits for all queued work. A fault in it is reported here at the latest.
+    pub fn synchronize(&self) -> Result<()> {
+        let device = Entered::new(&*self.device)?;
+        device.check_may_wait()?;
+        device.synchronize()
+    }
+
+    fn waiting_call(&self) -> Result<Call<'_, B>> {
+        let call = Call::new(self)?;
+        call.device().check_may_wait().map(|()| call)
+    }
+
+    /// The length of one of `call`'s inputs, for which its count on the device may have to be read.
+    fn resolve<T>(call: &Call<'_, B>, source: Source<T>) -> Result<usize> {
+        let mut limit = u64::MAX;
+        if source.limit.address != 0 {
+            // SAFETY: the count was checked along with the input.
+            unsafe {
+                call.device().download(source.limit.address, bytemuck::bytes_of_mut(&mut limit))?
+            };
+        }
+        Ok(source.span.len.min(limit) as usize)
+    }
+
+    /// The length of `input`'s buffer, which a plan must allow for.
+    pub(crate) fn capacity<T: Pod>(&self, input: &impl Input<B, T>) -> Result<usize> {
+        Ok(self.waiting_call()?.input("input", input)?.span.len as usize)
+    }
+
+    /// How many items of `input` count.
+    pub(crate) fn len<T: Pod>(&self, input: &impl Input<B, T>) -> Result<u64> {
+        let mut call = self.waiting_call()?;
+        let source = call.input("input", input)?;
+        Ok(Self::resolve(&call, source)? as u64)
+    }
+
+    /// Has `run` enqueue a plan that needs `temp_bytes`, and returns the scalar that it wrote.
+    pub(crate) fn scalar_of<T: Pod>(
+        &self,
+        temp_bytes: usize,
+        run: impl FnOnce(&mut TempStorage<B>, &mut Buffer<B, T>) -> Result<()>,
+    ) -> Result<T> {
+        let (mut temp, mut scalar) = (self.temp_storage(temp_bytes)?, self.alloc(1)?);
+        run(&mut temp, &mut scalar)?;
+        Ok(self.download(&scalar)?[0])
+    }
+}

@@ -1,0 +1,97 @@
+//! One reduction for each run of equal keys.
+
+use super::DeviceReduce;
+use crate::backend::device::{Code, Function};
+use crate::plan::{Plan, plan};
+use crate::select::launch::{Run, Sizing};
+use crate::{Backend, Buffer, Compiled, Input, Key, Output, Queue, Reducer, Result, kind};
+use bytemuck::Pod;
+use warpfold_kernels::image::instance;
+use warpfold_kernels::select::{FirstOfRun, JoinCarries, Totals, WithKeys};
+
+plan! {
+    /// The plan of [`DeviceReduce::reduce_by_key`].
+    ReduceByKey<K, V, R> with [Function; 2]
+}
+
+impl<B: Backend> DeviceReduce<B> {
+    /// Plans to combine, in order, the values of each run of keys that compare `==`. The operator is
+    /// [`Plus`](crate::Plus), an [`Extreme`](crate::Extreme) or one of your own.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// let keys = queue.upload(&[0, 2, 2, 9, 5, 5, 5, 8])?;
+    /// let values = queue.upload(&[0, 7, 1, 6, 2, 5, 3, 4])?;
+    /// let (keys, least) = queue.reduce_by_key(&keys, &values, Extreme::min())?;
+    /// assert_eq!(queue.download(&keys)?, [0, 2, 9, 5, 8]);
+    /// assert_eq!(queue.download(&least)?, [0, 1, 6, 2, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn reduce_by_key<K: Key, V: Pod, R>(
+        queue: &Queue<B>,
+        max_items: usize,
+    ) -> Result<ReduceByKey<B, K, V, R>>
+    where
+        R: Reducer<V> + Compiled<kind::ReduceByKey, K, V>,
+    {
+        let select = const { Code::of::<B, instance::ReduceByKey<K, V, R>>(R::IMAGES[0]) };
+        let join = const { Code::of::<B, JoinCarries<V, R>>(R::IMAGES[1]) };
+        let size = instance::ReduceByKey::<K, V, R>::temp_bytes;
+        Plan::new::<(K, V)>(queue, max_items, size, |load| Ok([load(select)?, load(join)?]))
+            .map(ReduceByKey::new)
+    }
+}
+
+impl<B: Backend, K: Key, V: Pod, R: Reducer<V>> ReduceByKey<B, K, V, R> {
+    /// Enqueues the reduction, which writes the first key and the total of each run. `values` is as long as
+    /// `keys`, and `num_runs` is one item. An output that is too short is filled.
+    #[expect(clippy::too_many_arguments, reason = "these are CUB's, in its order")]
+    pub fn run(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        keys: &impl Input<B, K>,
+        values: &impl Input<B, V>,
+        output_keys: &mut impl Output<B, K>,
+        totals: &mut impl Output<B, V>,
+        num_runs: &mut impl Output<B, u64>,
+        reducer: R,
+    ) -> Result<()> {
+        let mut run = Run::new(&self.plan, temp, ("keys", keys), ("num_runs", num_runs))?
+            .with_values(("values", values))?;
+        let (output_keys, output) =
+            (run.call.output("output_keys", output_keys)?, run.call.output("totals", totals)?);
+        let [select, join] = self.plan.kernels;
+        let sink = |carries| WithKeys(output_keys, Totals { output, carries, reducer });
+        // SAFETY: these are the kernels that the plan loaded, and each level is written by the launch before.
+        unsafe {
+            for (carries, next) in run.launch_with(select, FirstOfRun::of::<K>(), sink)?.levels() {
+                let kernel = JoinCarries { carries, next, output, reducer };
+                run.call.launch(join, kernel.geometry(), &kernel)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<B: Backend> Queue<B> {
+    /// [`DeviceReduce::reduce_by_key`] in one call: the first key and the total of each run.
+    pub fn reduce_by_key<K: Key, V: Pod, R>(
+        &self,
+        keys: &impl Input<B, K>,
+        values: &impl Input<B, V>,
+        reducer: R,
+    ) -> Result<(Buffer<B, K>, Buffer<B, V>)>
+    where
+        R: Reducer<V> + Compiled<kind::ReduceByKey, K, V>,
+    {
+        let plan = DeviceReduce::reduce_by_key(self, self.capacity(keys)?)?;
+        let mut totals = self.alloc(plan.max_items())?;
+        let keys =
+            self.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
+                plan.run(temp, keys, values, output, &mut totals, count, reducer)
+            })?;
+        let totals = totals.truncated(keys.len() as u64);
+        Ok((keys, totals))
+    }
+}

@@ -1,0 +1,204 @@
+//! The least and the greatest item, and where they are.
+
+use super::{DeviceReduce, NO_INDEX};
+use crate::backend::device::Code;
+use crate::plan::{Plan, plan};
+use crate::{Backend, Input, Number, Output, Queue, Result};
+use warpfold_kernels::ops::Order;
+use warpfold_kernels::reduce::{First, FirstAndLast, FirstIndex, Reduce};
+use warpfold_kernels::table;
+
+fn least<T: Number>(order: Order<T>) -> First<T> {
+    First { order, identity: T::HIGHEST }
+}
+
+fn greatest<T: Number>(order: Order<T>) -> First<T> {
+    First { order: order.reversed(), identity: T::LOWEST }
+}
+
+/// The plans and one-call forms for one end of the order.
+macro_rules! extreme {
+    ($fold:ident, $word:literal, $identity:literal, $Value:ident, $value:ident, $Arg:ident, $arg:ident, $example:literal) => {
+        plan! {
+            #[doc = concat!("The plan of [`DeviceReduce::", stringify!($value), "`].")]
+            $Value<T>
+        }
+
+        plan! {
+            #[doc = concat!("The plan of [`DeviceReduce::", stringify!($arg), "`].")]
+            $Arg<T>
+        }
+
+        impl<B: Backend> DeviceReduce<B> {
+            #[doc = concat!("Plans to find the ", $word, " item. An empty input gives ", $identity, ".")]
+            ///
+            /// NaN is skipped, and is the result only if there is nothing else. -0.0 is below +0.0.
+            ///
+            /// ```
+            /// # use warpfold::*;
+            /// # let queue = Queue::new(Emulator::new())?;
+            /// let input = queue.upload(&[f32::NAN, 1.0, 5.0, 5.0, 1.0])?;
+            #[doc = concat!("assert_eq!(queue.", stringify!($value), "(&input)?, Some(", $example, ".0));")]
+            /// # Ok::<(), Error>(())
+            /// ```
+            pub fn $value<T: Number>(queue: &Queue<B>, max_items: usize) -> Result<$Value<B, T>> {
+                let code = const { Code::of::<B, Reduce<First<T>>>(table::first::<T>()) };
+                Plan::reduce::<First<T>>(queue, max_items, code).map($Value::new)
+            }
+
+            #[doc = concat!("Plans to find the index and value of the ", $word, " item.")]
+            ///
+            /// NaN is skipped. Among items that compare `==`, the lowest index wins.
+            ///
+            /// ```
+            /// # use warpfold::*;
+            /// # let queue = Queue::new(Emulator::new())?;
+            /// let input = queue.upload(&[3, 1, 1, 3, 3, 5, 5])?;
+            #[doc = concat!("assert_eq!(queue.", stringify!($arg), "(&input)?, Some((", $example, ", ", $example, ")));")]
+            /// # Ok::<(), Error>(())
+            /// ```
+            pub fn $arg<T: Number>(queue: &Queue<B>, max_items: usize) -> Result<$Arg<B, T>> {
+                let code = const { Code::of::<B, Reduce<FirstIndex<T>>>(table::first_index::<T>()) };
+                Plan::reduce::<FirstIndex<T>>(queue, max_items, code).map($Arg::new)
+            }
+        }
+
+        impl<B: Backend, T: Number> $Value<B, T> {
+            /// Enqueues the reduction.
+            pub fn run(&self, temp: &mut impl Output<B, u8>, input: &impl Input<B, T>, output: &mut impl Output<B, T>) -> Result<()> {
+                // SAFETY: the plan was made for this fold.
+                unsafe { self.plan.run_to_scalar(temp, input, output, $fold(Order::rising())) }
+            }
+        }
+
+        impl<B: Backend, T: Number> $Arg<B, T> {
+            /// Enqueues the reduction. For an input that is empty or all NaN, `index` gets [`NO_INDEX`].
+            pub fn run(
+                &self,
+                temp: &mut impl Output<B, u8>,
+                input: &impl Input<B, T>,
+                index: &mut impl Output<B, u64>,
+                value: &mut impl Output<B, T>,
+            ) -> Result<()> {
+                // SAFETY: the plan was made for this fold.
+                unsafe {
+                    self.plan.run_reduce(temp, input, FirstIndex($fold(Order::rising())), move |call| {
+                        Ok((call.scalar("index", index)?, call.scalar("value", value)?))
+                    })
+                }
+            }
+        }
+
+        impl<B: Backend> Queue<B> {
+            #[doc = concat!("[`DeviceReduce::", stringify!($value), "`] in one call. `None` for an empty input.")]
+            pub fn $value<T: Number>(&self, input: &impl Input<B, T>) -> Result<Option<T>> {
+                let plan = DeviceReduce::$value(self, self.capacity(input)?)?;
+                let value = self.scalar_of(plan.temp_storage_bytes(), |temp, output| plan.run(temp, input, output))?;
+                Ok((self.len(input)? != 0).then_some(value))
+            }
+
+            #[doc = concat!("[`DeviceReduce::", stringify!($arg), "`] in one call. `None` for an input that is empty or all NaN.")]
+            pub fn $arg<T: Number>(&self, input: &impl Input<B, T>) -> Result<Option<(usize, T)>> {
+                let (plan, mut value) = (DeviceReduce::$arg(self, self.capacity(input)?)?, self.alloc(1)?);
+                let index = self.scalar_of(plan.temp_storage_bytes(), |temp, index| plan.run(temp, input, index, &mut value))?;
+                Ok((index != NO_INDEX).then_some((index as usize, self.download(&value)?[0])))
+            }
+        }
+    };
+}
+
+extreme!(least, "least", "the type's greatest value, or infinity", Min, min, ArgMin, arg_min, 1);
+extreme!(
+    greatest,
+    "greatest",
+    "the type's least value, or minus infinity",
+    Max,
+    max,
+    ArgMax,
+    arg_max,
+    5
+);
+
+plan! {
+    /// The plan of [`DeviceReduce::min_max`].
+    MinMax<T>
+}
+
+impl<B: Backend> DeviceReduce<B> {
+    /// Plans to find both [`min`](Self::min) and [`max`](Self::max) in one pass, over all items or over the
+    /// finite ones.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// let input = queue.upload(&[2.0, f64::INFINITY, -1.0, f64::NAN])?;
+    /// assert_eq!(queue.min_max(&input)?, Some((-1.0, f64::INFINITY)));
+    /// assert_eq!(queue.finite_min_max(&input)?, Some((-1.0, 2.0)));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn min_max<T: Number>(queue: &Queue<B>, max_items: usize) -> Result<MinMax<B, T>> {
+        let code = const { Code::of::<B, Reduce<FirstAndLast<T>>>(table::first_and_last::<T>()) };
+        Plan::reduce::<FirstAndLast<T>>(queue, max_items, code).map(MinMax::new)
+    }
+}
+
+impl<B: Backend, T: Number> MinMax<B, T> {
+    /// Enqueues the reduction.
+    pub fn run(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        input: &impl Input<B, T>,
+        min: &mut impl Output<B, T>,
+        max: &mut impl Output<B, T>,
+    ) -> Result<()> {
+        self.run_over(Order::rising(), temp, input, (min, max))
+    }
+
+    /// Enqueues a reduction that skips infinities as it does NaN.
+    pub fn run_finite(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        input: &impl Input<B, T>,
+        min: &mut impl Output<B, T>,
+        max: &mut impl Output<B, T>,
+    ) -> Result<()> {
+        self.run_over(Order::rising().finite(), temp, input, (min, max))
+    }
+
+    fn run_over(
+        &self,
+        order: Order<T>,
+        temp: &mut impl Output<B, u8>,
+        input: &impl Input<B, T>,
+        (min, max): (&mut impl Output<B, T>, &mut impl Output<B, T>),
+    ) -> Result<()> {
+        let fold = FirstAndLast(least(order), greatest(order));
+        // SAFETY: the plan was made for this fold.
+        unsafe {
+            self.plan.run_reduce(temp, input, fold, move |call| {
+                Ok((call.scalar("min", min)?, call.scalar("max", max)?))
+            })
+        }
+    }
+}
+
+impl<B: Backend> Queue<B> {
+    /// [`DeviceReduce::min_max`] in one call. `None` for an empty input.
+    pub fn min_max<T: Number>(&self, input: &impl Input<B, T>) -> Result<Option<(T, T)>> {
+        let ends = self.ends_of(Order::rising(), input)?;
+        Ok((self.len(input)? != 0).then_some(ends))
+    }
+
+    /// [`MinMax::run_finite`] in one call. `None` if no item is finite.
+    pub fn finite_min_max<T: Number>(&self, input: &impl Input<B, T>) -> Result<Option<(T, T)>> {
+        Ok(Some(self.ends_of(Order::rising().finite(), input)?).filter(|(min, max)| min <= max))
+    }
+
+    fn ends_of<T: Number>(&self, order: Order<T>, input: &impl Input<B, T>) -> Result<(T, T)> {
+        let (plan, mut max) = (DeviceReduce::min_max(self, self.capacity(input)?)?, self.alloc(1)?);
+        let min = self.scalar_of(plan.temp_storage_bytes(), |temp, min| {
+            plan.run_over(order, temp, input, (min, &mut max))
+        })?;
+        Ok((min, self.download(&max)?[0]))
+    }
+}

@@ -1,0 +1,93 @@
+//! Reductions: their plans, and their one-call forms on [`Queue`](crate::Queue).
+//!
+//! A result is written to an output of one item. Every run of one plan over one buffer combines the items
+//! in the same order, so float results repeat bit for bit.
+
+mod by_key;
+mod custom;
+mod extremes;
+mod sum;
+
+pub use by_key::ReduceByKey;
+pub use custom::{CountIf, Reduce, TransformReduce};
+pub use extremes::{ArgMax, ArgMin, Max, Min, MinMax};
+pub use sum::Sum;
+pub use warpfold_kernels::reduce::NO_INDEX;
+
+use crate::backend::device::Code;
+use crate::call::Call;
+use crate::plan::Plan;
+use crate::{Backend, Input, Output, Queue, Result};
+use std::marker::PhantomData;
+use warpfold_kernels::launch::{Carver, Limits};
+use warpfold_kernels::memory::{Global, Span};
+use warpfold_kernels::reduce::{Fold, Reduce as Kernel, Temp};
+
+/// Makes the plans that combine the items of an input.
+#[derive(Debug)]
+pub struct DeviceReduce<B>(PhantomData<B>);
+
+type Results<F> = (Global<<F as Fold>::Result>, Global<<F as Fold>::Second>);
+
+impl<B: Backend> Plan<B> {
+    fn reduce<F: Fold>(queue: &Queue<B>, max_items: usize, code: Code) -> Result<Self> {
+        let size = |limits: &Limits, max_items| {
+            Carver::bytes(|carver| {
+                Temp::<F::Total>::carve(carver, Kernel::<F>::geometry(limits, max_items).blocks)
+            })
+        };
+        Self::new::<F::Item>(queue, max_items, size, |load| load(code))
+    }
+
+    /// Enqueues a reduce into the outputs that `results` takes.
+    ///
+    /// # Safety
+    ///
+    /// The plan must have been made for `F`.
+    unsafe fn run_reduce<'a, F: Fold>(
+        &'a self,
+        temp: &'a mut impl Output<B, u8>,
+        input: &'a impl Input<B, F::Item>,
+        fold: F,
+        results: impl FnOnce(&mut Call<'a, B>) -> Result<Results<F>>,
+    ) -> Result<()> {
+        let (mut call, mut storage) = self.begin(temp)?;
+        let input = self.input(&mut call, "input", input)?;
+        let (result, second) = results(&mut call)?;
+
+        let geometry = Kernel::<F>::geometry(self.limits(), input.span.len);
+        let mut temp = Temp::carve(&mut storage.carver, geometry.blocks);
+        match storage.zero_word {
+            Some(word) => temp.ticket = word,
+            // SAFETY: the plan sized the temp storage for at least this grid.
+            None if geometry.blocks > 1 => unsafe {
+                call.zero(Span { start: temp.ticket, len: 1 })?
+            },
+            None => {}
+        }
+        // SAFETY: the ticket is zero, every address is from this call, and the caller vouches for the kernel.
+        unsafe {
+            call.launch(self.kernels, geometry, &Kernel { input, temp, result, second, fold })
+        }
+    }
+
+    /// [`Self::run_reduce`] with one result.
+    ///
+    /// # Safety
+    ///
+    /// The plan must have been made for `F`.
+    unsafe fn run_to_scalar<F: Fold<Second = ()>>(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        input: &impl Input<B, F::Item>,
+        output: &mut impl Output<B, F::Result>,
+        fold: F,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.run_reduce(temp, input, fold, move |call| {
+                Ok((call.scalar("output", output)?, Global::NULL))
+            })
+        }
+    }
+}

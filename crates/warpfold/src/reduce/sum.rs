@@ -1,0 +1,55 @@
+//! Sums.
+
+use super::DeviceReduce;
+use crate::backend::device::Code;
+use crate::plan::{Plan, plan};
+use crate::{Backend, Input, Number, Output, Queue, Result, SumOf};
+use std::marker::PhantomData;
+use warpfold_kernels::reduce::{self as kernel, Reduce};
+use warpfold_kernels::table;
+
+plan! {
+    /// The plan of [`DeviceReduce::sum`].
+    Sum<T, S = T>
+}
+
+impl<B: Backend> DeviceReduce<B> {
+    /// Plans to sum items of type `T` into an `S`: `T` itself or its 64-bit kin. Integers wrap, and an
+    /// empty input gives 0.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// let sum = DeviceReduce::sum::<i32, i64>(&queue, 4)?;
+    /// let (mut temp, mut total) = (queue.temp_storage(sum.temp_storage_bytes())?, queue.alloc(1)?);
+    ///
+    /// sum.run(&mut temp, &queue.upload(&[1 << 30; 4])?, &mut total)?;
+    /// assert_eq!(queue.download(&total)?, [1 << 32]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn sum<T: Number, S: SumOf<T>>(queue: &Queue<B>, max_items: usize) -> Result<Sum<B, T, S>> {
+        let code = const { Code::of::<B, Reduce<kernel::Sum<T, S>>>(table::sum::<T, S>()) };
+        Plan::reduce::<kernel::Sum<T, S>>(queue, max_items, code).map(Sum::new)
+    }
+}
+
+impl<B: Backend, T: Number, S: SumOf<T>> Sum<B, T, S> {
+    /// Enqueues the sum.
+    pub fn run(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        input: &impl Input<B, T>,
+        output: &mut impl Output<B, S>,
+    ) -> Result<()> {
+        // SAFETY: the plan was made for this fold.
+        unsafe { self.plan.run_to_scalar(temp, input, output, kernel::Sum::<T, S>(PhantomData)) }
+    }
+}
+
+impl<B: Backend> Queue<B> {
+    /// [`DeviceReduce::sum`] in one call.
+    pub fn sum<T: Number, S: SumOf<T>>(&self, input: &impl Input<B, T>) -> Result<S> {
+        let plan = DeviceReduce::sum(self, self.capacity(input)?)?;
+        self.scalar_of(plan.temp_storage_bytes(), |temp, output| plan.run(temp, input, output))
+    }
+}

@@ -1,0 +1,186 @@
+//! Select by a parallel array of flags.
+
+use super::DeviceSelect;
+use super::launch::Run;
+use crate::backend::device::Code;
+use crate::plan::{Plan, plan};
+use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, kind};
+use bytemuck::Pod;
+use warpfold_kernels::image::instance;
+use warpfold_kernels::select::{Passes, Values};
+
+plan! {
+    /// The plan of [`DeviceSelect::flagged`].
+    SelectFlagged<T>
+}
+
+plan! {
+    /// The plan of [`DeviceSelect::flagged_if`].
+    SelectFlaggedIf<T, F, P = Is<F>>
+}
+
+impl<B: Backend> DeviceSelect<B> {
+    /// Plans to keep the items whose flag, a byte, is not zero. An item is any `Pod` type of 1, 2, 4, 8, 12
+    /// or 16 bytes.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// let input = queue.upload(&[1, 2, 3, 4, 5, 6, 7, 8])?;
+    /// let kept = queue.select_flagged(&input, &queue.upload(&[1, 0, 0, 1, 0, 1, 1, 0])?)?;
+    /// assert_eq!(queue.download(&kept)?, [1, 4, 6, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn flagged<T: Pod>(queue: &Queue<B>, max_items: usize) -> Result<SelectFlagged<B, T>> {
+        Self::flagged_if::<T, u8, Is<u8>>(queue, max_items)
+            .map(|general| SelectFlagged::new(general.plan))
+    }
+
+    /// Plans to keep the items whose flag passes a predicate, so that one array can decide for several.
+    ///
+    /// With an [`Is`], flags are any built-in type and items any `Pod` type of 1, 2, 4, 8, 12 or 16 bytes.
+    /// With a predicate of your own, both may be any `Pod` type.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// let (boxes, scores) = (queue.upload(&[[0, 1], [2, 3], [4, 5]])?, queue.upload(&[0.9, 0.1, 0.7])?);
+    /// let kept = queue.select_flagged_if(&boxes, &scores, Is::greater_than(0.5))?;
+    /// assert_eq!(queue.download(&kept)?, [[0, 1], [4, 5]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn flagged_if<T: Pod, F: Pod, P>(
+        queue: &Queue<B>,
+        max_items: usize,
+    ) -> Result<SelectFlaggedIf<B, T, F, P>>
+    where
+        P: Predicate<F> + Compiled<kind::SelectFlaggedIf, T, F>,
+    {
+        let code = const { Code::of::<B, instance::SelectFlaggedIf<T, F, P>>(P::IMAGES[0]) };
+        Plan::select::<instance::SelectFlaggedIf<T, F, P>>(queue, max_items, code)
+            .map(SelectFlaggedIf::new)
+    }
+}
+
+impl<B: Backend> Plan<B> {
+    /// # Safety
+    ///
+    /// The plan must be one of `flagged_if` for these types.
+    unsafe fn run_flagged<T: Pod, F: Pod>(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        (input, flags): (&impl Input<B, T>, &impl Input<B, F>),
+        output: &mut impl Output<B, T>,
+        count: &mut impl Output<B, u64>,
+        predicate: impl Predicate<F>,
+    ) -> Result<()> {
+        let mut run = Run::new(self, temp, ("flags", flags), ("num_selected", count))?
+            .with_values(("input", input))?;
+        let output = run.call.output("output", output)?;
+        // SAFETY: the caller's promise.
+        unsafe { run.launch(self.kernels, Passes(predicate), Values::<T>(output)) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::run_flagged`].
+    unsafe fn run_flagged_in_place<T: Pod, F: Pod>(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        (items, flags): (&mut impl Output<B, T>, &impl Input<B, F>),
+        count: &mut impl Output<B, u64>,
+        predicate: impl Predicate<F>,
+    ) -> Result<()> {
+        let (run, output) = Run::new(self, temp, ("flags", flags), ("num_selected", count))?
+            .with_values_in_place(items)?;
+        // SAFETY: the caller's promise.
+        unsafe { run.launch(self.kernels, Passes(predicate), Values::<T>(output)) }
+    }
+}
+
+impl<B: Backend, T: Pod> SelectFlagged<B, T> {
+    /// Enqueues the select. `flags` is as long as `input`, and `num_selected` is one item.
+    pub fn run(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        input: &impl Input<B, T>,
+        flags: &impl Input<B, u8>,
+        output: &mut impl Output<B, T>,
+        num_selected: &mut impl Output<B, u64>,
+    ) -> Result<()> {
+        // SAFETY: `flagged` made the plan for these types.
+        unsafe {
+            self.plan.run_flagged(temp, (input, flags), output, num_selected, Is::not_equal_to(0))
+        }
+    }
+
+    /// Enqueues a select that moves the kept items to the front of `items`.
+    pub fn run_in_place(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        items: &mut impl Output<B, T>,
+        flags: &impl Input<B, u8>,
+        num_selected: &mut impl Output<B, u64>,
+    ) -> Result<()> {
+        // SAFETY: `flagged` made the plan for these types.
+        unsafe {
+            self.plan.run_flagged_in_place(temp, (items, flags), num_selected, Is::not_equal_to(0))
+        }
+    }
+}
+
+impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>> SelectFlaggedIf<B, T, F, P> {
+    /// Enqueues the select. `flags` is as long as `input`, and `num_selected` is one item.
+    pub fn run(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        input: &impl Input<B, T>,
+        flags: &impl Input<B, F>,
+        output: &mut impl Output<B, T>,
+        num_selected: &mut impl Output<B, u64>,
+        predicate: P,
+    ) -> Result<()> {
+        // SAFETY: `flagged_if` made the plan for these types.
+        unsafe { self.plan.run_flagged(temp, (input, flags), output, num_selected, predicate) }
+    }
+
+    /// Enqueues a select that moves the kept items to the front of `items`.
+    pub fn run_in_place(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        items: &mut impl Output<B, T>,
+        flags: &impl Input<B, F>,
+        num_selected: &mut impl Output<B, u64>,
+        predicate: P,
+    ) -> Result<()> {
+        // SAFETY: `flagged_if` made the plan for these types.
+        unsafe { self.plan.run_flagged_in_place(temp, (items, flags), num_selected, predicate) }
+    }
+}
+
+impl<B: Backend> Queue<B> {
+    /// [`DeviceSelect::flagged`] in one call.
+    pub fn select_flagged<T: Pod>(
+        &self,
+        input: &impl Input<B, T>,
+        flags: &impl Input<B, u8>,
+    ) -> Result<Buffer<B, T>> {
+        self.select_flagged_if(input, flags, Is::not_equal_to(0))
+    }
+
+    /// [`DeviceSelect::flagged_if`] in one call.
+    pub fn select_flagged_if<T: Pod, F: Pod, P>(
+        &self,
+        input: &impl Input<B, T>,
+        flags: &impl Input<B, F>,
+        predicate: P,
+    ) -> Result<Buffer<B, T>>
+    where
+        P: Predicate<F> + Compiled<kind::SelectFlaggedIf, T, F>,
+    {
+        let plan = DeviceSelect::flagged_if(self, self.capacity(flags)?)?;
+        self.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
+            plan.run(temp, input, flags, output, count, predicate)
+        })
+    }
+}

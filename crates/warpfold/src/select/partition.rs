@@ -1,0 +1,135 @@
+//! A select that keeps the rejected items too.
+
+use super::launch::Run;
+use crate::backend::device::Code;
+use crate::plan::{Plan, plan};
+use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, kind};
+use bytemuck::Pod;
+use std::marker::PhantomData;
+use warpfold_kernels::image::instance;
+use warpfold_kernels::select::{Keys, Passes, Values};
+use warpfold_kernels::table;
+
+/// Makes the plans that put the selected items first, in order, and the others after them in reverse order.
+///
+/// The output is as long as the input. Of a [`Counted`](crate::Counted) input, only the counted items are
+/// partitioned, into the front of the output.
+#[derive(Debug)]
+pub struct DevicePartition<B>(PhantomData<B>);
+
+plan! {
+    /// The plan of [`DevicePartition::if`].
+    PartitionIf<T, P = Is<T>>
+}
+
+plan! {
+    /// The plan of [`DevicePartition::flagged`].
+    PartitionFlagged<T>
+}
+
+type Flagged<T> = instance::PartitionFlaggedIf<T, u8, Is<u8>>;
+
+impl<B: Backend> DevicePartition<B> {
+    /// Plans to partition by a predicate.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// let (parts, selected) = queue.partition_if(&queue.upload(&[1, 9, 2, 8])?, Is::less_than(5))?;
+    /// assert_eq!((queue.download(&parts)?, selected), (vec![1, 2, 8, 9], 2));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn r#if<T: Pod, P>(queue: &Queue<B>, max_items: usize) -> Result<PartitionIf<B, T, P>>
+    where
+        P: Predicate<T> + Compiled<kind::PartitionIf, T>,
+    {
+        let code = const { Code::of::<B, instance::PartitionIf<T, P>>(P::IMAGES[0]) };
+        Plan::select::<instance::PartitionIf<T, P>>(queue, max_items, code).map(PartitionIf::new)
+    }
+
+    /// Plans to partition by flags, which are bytes that select when not zero. An item is any `Pod` type of
+    /// 1, 2, 4, 8, 12 or 16 bytes.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// let input = queue.upload(&[1, 2, 3, 4, 5, 6, 7, 8])?;
+    /// let (parts, selected) = queue.partition_flagged(&input, &queue.upload(&[1, 0, 0, 1, 0, 1, 1, 0])?)?;
+    /// assert_eq!((queue.download(&parts)?, selected), (vec![1, 4, 6, 7, 8, 5, 3, 2], 4));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn flagged<T: Pod>(queue: &Queue<B>, max_items: usize) -> Result<PartitionFlagged<B, T>> {
+        let code = const { Code::of::<B, Flagged<T>>(table::partition_flagged::<T>()) };
+        Plan::select::<Flagged<T>>(queue, max_items, code).map(PartitionFlagged::new)
+    }
+}
+
+impl<B: Backend, T: Pod, P: Predicate<T>> PartitionIf<B, T, P> {
+    /// Enqueues the partition. `output` is as long as `input`, and `num_selected` is one item.
+    pub fn run(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        input: &impl Input<B, T>,
+        output: &mut impl Output<B, T>,
+        num_selected: &mut impl Output<B, u64>,
+        predicate: P,
+    ) -> Result<()> {
+        let mut run = Run::new(&self.plan, temp, ("input", input), ("num_selected", num_selected))?;
+        let output = run.whole_output(output)?;
+        // SAFETY: this is the kernel that the plan loaded.
+        unsafe { run.launch(self.plan.kernels, Passes(predicate), Keys::<T, true>(output)) }
+    }
+}
+
+impl<B: Backend, T: Pod> PartitionFlagged<B, T> {
+    /// Enqueues the partition. `flags` and `output` are as long as `input`, and `num_selected` is one item.
+    pub fn run(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        input: &impl Input<B, T>,
+        flags: &impl Input<B, u8>,
+        output: &mut impl Output<B, T>,
+        num_selected: &mut impl Output<B, u64>,
+    ) -> Result<()> {
+        let run = Run::new(&self.plan, temp, ("flags", flags), ("num_selected", num_selected))?;
+        let mut run = run.with_values(("input", input))?;
+        let output = run.whole_output(output)?;
+        // SAFETY: this is the kernel that the plan loaded.
+        unsafe {
+            run.launch(self.plan.kernels, Passes(Is::not_equal_to(0)), Values::<T, true>(output))
+        }
+    }
+}
+
+impl<B: Backend> Queue<B> {
+    /// [`DevicePartition::if`] in one call: all the items, and how many were selected.
+    pub fn partition_if<T: Pod, P>(
+        &self,
+        input: &impl Input<B, T>,
+        predicate: P,
+    ) -> Result<(Buffer<B, T>, usize)>
+    where
+        P: Predicate<T> + Compiled<kind::PartitionIf, T>,
+    {
+        let plan = DevicePartition::r#if(self, self.capacity(input)?)?;
+        let mut output = self.alloc(plan.max_items())?;
+        let count = self.scalar_of(plan.temp_storage_bytes(), |temp, count| {
+            plan.run(temp, input, &mut output, count, predicate)
+        })?;
+        Ok((output.truncated(self.len(input)?), count as usize))
+    }
+
+    /// [`DevicePartition::flagged`] in one call: all the items, and how many were selected.
+    pub fn partition_flagged<T: Pod>(
+        &self,
+        input: &impl Input<B, T>,
+        flags: &impl Input<B, u8>,
+    ) -> Result<(Buffer<B, T>, usize)> {
+        let plan = DevicePartition::flagged(self, self.capacity(flags)?)?;
+        let mut output = self.alloc(plan.max_items())?;
+        let count = self.scalar_of(plan.temp_storage_bytes(), |temp, count| {
+            plan.run(temp, input, flags, &mut output, count)
+        })?;
+        Ok((output.truncated(self.len(input)?.min(self.len(flags)?)), count as usize))
+    }
+}

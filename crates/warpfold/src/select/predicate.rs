@@ -1,0 +1,147 @@
+//! Select by a predicate on the items themselves.
+
+use super::DeviceSelect;
+use super::launch::Run;
+use crate::backend::device::Code;
+use crate::plan::{Plan, plan};
+use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, kind};
+use bytemuck::Pod;
+use warpfold_kernels::image::instance;
+use warpfold_kernels::select::{Keys, Passes, Positions};
+
+plan! {
+    /// The plan of [`DeviceSelect::if`].
+    SelectIf<T, P = Is<T>>
+}
+
+plan! {
+    /// The plan of [`DeviceSelect::indices`].
+    SelectIndices<T, P = Is<T>>
+}
+
+impl<B: Backend> DeviceSelect<B> {
+    /// Plans to keep the items that pass a predicate: an [`Is`], or one of your own.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// let select = DeviceSelect::r#if::<i32, _>(&queue, 8)?;
+    /// let mut temp = queue.temp_storage(select.temp_storage_bytes())?;
+    /// let input = queue.upload(&[0, 2, 3, 9, 5, 2, 81, 8])?;
+    /// let (mut output, mut count) = (queue.alloc(8)?, queue.alloc(1)?);
+    ///
+    /// select.run(&mut temp, &input, &mut output, &mut count, Is::less_than(7))?;
+    /// assert_eq!(queue.download(&Counted::new(&output, &count))?, [0, 2, 3, 5, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn r#if<T: Pod, P>(queue: &Queue<B>, max_items: usize) -> Result<SelectIf<B, T, P>>
+    where
+        P: Predicate<T> + Compiled<kind::SelectIf, T>,
+    {
+        let code = const { Code::of::<B, instance::SelectIf<T, P>>(P::IMAGES[0]) };
+        Plan::select::<instance::SelectIf<T, P>>(queue, max_items, code).map(SelectIf::new)
+    }
+
+    /// Plans to list the indices of the items that pass a predicate, like NumPy's `flatnonzero`.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// let found = queue.select_indices(&queue.upload(&[0_u8, 3, 0, 1])?, Is::not_equal_to(0))?;
+    /// assert_eq!(queue.download(&found)?, [1, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn indices<T: Pod, P>(queue: &Queue<B>, max_items: usize) -> Result<SelectIndices<B, T, P>>
+    where
+        P: Predicate<T> + Compiled<kind::SelectIndices, T>,
+    {
+        let code = const { Code::of::<B, instance::SelectIndices<T, P>>(P::IMAGES[0]) };
+        Plan::select::<instance::SelectIndices<T, P>>(queue, max_items, code)
+            .map(SelectIndices::new)
+    }
+}
+
+impl<B: Backend, T: Pod, P: Predicate<T>> SelectIf<B, T, P> {
+    /// Enqueues the select. `num_selected` is one item.
+    pub fn run(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        input: &impl Input<B, T>,
+        output: &mut impl Output<B, T>,
+        num_selected: &mut impl Output<B, u64>,
+        predicate: P,
+    ) -> Result<()> {
+        let mut run = Run::new(&self.plan, temp, ("input", input), ("num_selected", num_selected))?;
+        let output = run.call.output("output", output)?;
+        // SAFETY: this is the kernel that the plan loaded.
+        unsafe { run.launch(self.plan.kernels, Passes(predicate), Keys::<T>(output)) }
+    }
+
+    /// Enqueues a select that moves the kept items to the front of `items`. What follows them is left as
+    /// it was.
+    pub fn run_in_place(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        items: &mut impl Output<B, T>,
+        num_selected: &mut impl Output<B, u64>,
+        predicate: P,
+    ) -> Result<()> {
+        let (run, output) = Run::in_place(&self.plan, temp, items, num_selected)?;
+        // SAFETY: this is the kernel that the plan loaded.
+        unsafe { run.launch(self.plan.kernels, Passes(predicate), Keys::<T>(output)) }
+    }
+}
+
+impl<B: Backend, T: Pod, P: Predicate<T>> SelectIndices<B, T, P> {
+    /// Enqueues the select. `num_selected` is one item.
+    pub fn run(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        input: &impl Input<B, T>,
+        indices: &mut impl Output<B, u64>,
+        num_selected: &mut impl Output<B, u64>,
+        predicate: P,
+    ) -> Result<()> {
+        let mut run = Run::new(&self.plan, temp, ("input", input), ("num_selected", num_selected))?;
+        let indices = run.call.output("indices", indices)?;
+        // SAFETY: this is the kernel that the plan loaded.
+        unsafe { run.launch(self.plan.kernels, Passes(predicate), Positions(indices)) }
+    }
+}
+
+impl<B: Backend> Queue<B> {
+    /// [`DeviceSelect::if`] in one call. The kept items stay on the device.
+    pub fn select_if<T: Pod, P>(
+        &self,
+        input: &impl Input<B, T>,
+        predicate: P,
+    ) -> Result<Buffer<B, T>>
+    where
+        P: Predicate<T> + Compiled<kind::SelectIf, T>,
+    {
+        let plan = DeviceSelect::r#if(self, self.capacity(input)?)?;
+        self.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
+            plan.run(temp, input, output, count, predicate)
+        })
+    }
+
+    /// [`DeviceSelect::indices`] in one call.
+    pub fn select_indices<T: Pod, P>(
+        &self,
+        input: &impl Input<B, T>,
+        predicate: P,
+    ) -> Result<Buffer<B, u64>>
+    where
+        P: Predicate<T> + Compiled<kind::SelectIndices, T>,
+    {
+        let plan = DeviceSelect::indices(self, self.capacity(input)?)?;
+        let bytes = plan.temp_storage_bytes();
+        // Indices can be eight times the size of the input, so a first pass only counts them.
+        let count = self.scalar_of(bytes, |temp, count| {
+            plan.run(temp, input, &mut self.alloc(0)?, count, predicate)
+        })?;
+        self.selection(count as usize, bytes, |temp, output, count| {
+            plan.run(temp, input, output, count, predicate)
+        })
+    }
+}

@@ -1,0 +1,143 @@
+//! Select the first of each run of equal keys.
+
+use super::DeviceSelect;
+use super::launch::Run;
+use crate::backend::device::Code;
+use crate::plan::{Plan, plan};
+use crate::{Backend, Buffer, Compiled, Input, Key, Output, Queue, Result, kind};
+use bytemuck::Pod;
+use warpfold_kernels::image::instance;
+use warpfold_kernels::select::{FirstOfRun, Keys, Values, WithKeys};
+
+plan! {
+    /// The plan of [`DeviceSelect::unique`].
+    SelectUnique<K>
+}
+
+plan! {
+    /// The plan of [`DeviceSelect::unique_by_key`].
+    SelectUniqueByKey<K, V>
+}
+
+impl<B: Backend> DeviceSelect<B> {
+    /// Plans to keep the first of each run of items that compare `==`. Every NaN is a run of its own.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// let firsts = queue.select_unique(&queue.upload(&[0, 2, 2, 9, 5, 5, 5, 8])?)?;
+    /// assert_eq!(queue.download(&firsts)?, [0, 2, 9, 5, 8]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn unique<K>(queue: &Queue<B>, max_items: usize) -> Result<SelectUnique<B, K>>
+    where
+        K: Key + Compiled<kind::SelectUnique, K>,
+    {
+        let code = const { Code::of::<B, instance::SelectUnique<K>>(K::IMAGES[0]) };
+        Plan::select::<instance::SelectUnique<K>>(queue, max_items, code).map(SelectUnique::new)
+    }
+
+    /// Plans to keep the first key of each run, and its value. With built-in keys, a value is any `Pod`
+    /// type of 1, 2, 4, 8, 12 or 16 bytes.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// let (keys, values) = queue.select_unique_by_key(&queue.upload(&[7, 7, 3])?, &queue.upload(&[1, 2, 3])?)?;
+    /// assert_eq!((queue.download(&keys)?, queue.download(&values)?), (vec![7, 3], vec![1, 3]));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn unique_by_key<K, V: Pod>(
+        queue: &Queue<B>,
+        max_items: usize,
+    ) -> Result<SelectUniqueByKey<B, K, V>>
+    where
+        K: Key + Compiled<kind::SelectUniqueByKey, K, V>,
+    {
+        let code = const { Code::of::<B, instance::SelectUniqueByKey<K, V>>(K::IMAGES[0]) };
+        Plan::select::<instance::SelectUniqueByKey<K, V>>(queue, max_items, code)
+            .map(SelectUniqueByKey::new)
+    }
+}
+
+impl<B: Backend, K: Key> SelectUnique<B, K> {
+    /// Enqueues the select. `num_selected` is one item.
+    pub fn run(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        input: &impl Input<B, K>,
+        output: &mut impl Output<B, K>,
+        num_selected: &mut impl Output<B, u64>,
+    ) -> Result<()> {
+        let mut run = Run::new(&self.plan, temp, ("input", input), ("num_selected", num_selected))?;
+        let output = run.call.output("output", output)?;
+        // SAFETY: this is the kernel that the plan loaded.
+        unsafe { run.launch(self.plan.kernels, FirstOfRun::of::<K>(), Keys::<K>(output)) }
+    }
+
+    /// Enqueues a select that moves the kept items to the front of `items`.
+    pub fn run_in_place(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        items: &mut impl Output<B, K>,
+        num_selected: &mut impl Output<B, u64>,
+    ) -> Result<()> {
+        let (run, output) = Run::in_place(&self.plan, temp, items, num_selected)?;
+        // SAFETY: this is the kernel that the plan loaded.
+        unsafe { run.launch(self.plan.kernels, FirstOfRun::of::<K>(), Keys::<K>(output)) }
+    }
+}
+
+impl<B: Backend, K: Key, V: Pod> SelectUniqueByKey<B, K, V> {
+    /// Enqueues the select. `values` is as long as `keys`, and `num_selected` is one item.
+    pub fn run(
+        &self,
+        temp: &mut impl Output<B, u8>,
+        keys: &impl Input<B, K>,
+        values: &impl Input<B, V>,
+        output_keys: &mut impl Output<B, K>,
+        output_values: &mut impl Output<B, V>,
+        num_selected: &mut impl Output<B, u64>,
+    ) -> Result<()> {
+        let run = Run::new(&self.plan, temp, ("keys", keys), ("num_selected", num_selected))?;
+        let mut run = run.with_values(("values", values))?;
+        let sink = WithKeys(
+            run.call.output("output_keys", output_keys)?,
+            Values::<V>(run.call.output("output_values", output_values)?),
+        );
+        // SAFETY: this is the kernel that the plan loaded.
+        unsafe { run.launch(self.plan.kernels, FirstOfRun::of::<K>(), sink) }
+    }
+}
+
+impl<B: Backend> Queue<B> {
+    /// [`DeviceSelect::unique`] in one call.
+    pub fn select_unique<K>(&self, input: &impl Input<B, K>) -> Result<Buffer<B, K>>
+    where
+        K: Key + Compiled<kind::SelectUnique, K>,
+    {
+        let plan = DeviceSelect::unique(self, self.capacity(input)?)?;
+        self.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
+            plan.run(temp, input, output, count)
+        })
+    }
+
+    /// [`DeviceSelect::unique_by_key`] in one call.
+    pub fn select_unique_by_key<K, V: Pod>(
+        &self,
+        keys: &impl Input<B, K>,
+        values: &impl Input<B, V>,
+    ) -> Result<(Buffer<B, K>, Buffer<B, V>)>
+    where
+        K: Key + Compiled<kind::SelectUniqueByKey, K, V>,
+    {
+        let plan = DeviceSelect::unique_by_key(self, self.capacity(keys)?)?;
+        let mut firsts = self.alloc(plan.max_items())?;
+        let keys =
+            self.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
+                plan.run(temp, keys, values, output, &mut firsts, count)
+            })?;
+        let firsts = firsts.truncated(keys.len() as u64);
+        Ok((keys, firsts))
+    }
+}
