@@ -3,6 +3,9 @@
 use crate::memory::{Global, Span};
 use bytemuck::Pod;
 
+/// The registers of a multiprocessor.
+pub(crate) const REGISTER_FILE: u32 = 64 << 10;
+
 /// A kernel. The value is its one parameter, so it must be `repr(C)`.
 pub trait Kernel: Copy {
     /// The most registers a thread may use, which decides how many blocks can be resident.
@@ -42,7 +45,6 @@ pub struct Limits {
 impl Limits {
     /// How many blocks of `K` the device runs at once.
     pub(crate) fn resident_blocks<K: Kernel>(&self, threads: u32, shared_bytes: u32) -> u32 {
-        const REGISTER_FILE: u32 = 64 << 10;
         // The driver keeps this much of a multiprocessor's shared memory for each block.
         const RESERVED: u32 = 1 << 10;
         let by_threads =
@@ -75,7 +77,8 @@ impl Carver {
         (carver.used + Self::ALIGN - 1) as usize
     }
 
-    pub(crate) fn take<T: Pod>(&mut self, len: u64) -> Span<T> {
+    /// The next `len` items.
+    pub fn take<T: Pod>(&mut self, len: u64) -> Span<T> {
         let offset = self.used.next_multiple_of(Self::ALIGN);
         self.used = offset + len * size_of::<T>() as u64;
         Span { start: Global::at(self.start + offset), len }

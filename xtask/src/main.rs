@@ -1,8 +1,104 @@
-//! x
-#![allow(dead_code)]
+//! The project's own commands. Each fetches what it needs beyond Rust.
+
+mod api;
+mod bench;
+mod bundle;
+mod check;
+mod package;
 mod ptx;
+mod report;
 mod shell;
 mod tools;
-fn main() -> anyhow::Result<()> {
-    ptx::run(std::env::args().any(|a| a == "--check"))
+
+use anyhow::Result;
+use clap::Parser;
+use shell::{Run, cargo};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+#[derive(Parser)]
+#[command(name = "cargo xtask")]
+enum Task {
+    /// Analyses a NumPy file, on the GPU if there is one
+    #[command(disable_help_flag = true)]
+    Demo {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Runs the tests on the emulator, and on the GPU too if there is one
+    Test,
+    /// Times warpfold beside CUB, and prints a JSON line for each cell
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Redraws the tables and the chart in docs/ from the benchmark's JSON lines
+    Report {
+        #[arg(default_value = "docs/performance.jsonl")]
+        results: PathBuf,
+    },
+    /// Regenerates the PTX of the built-in kernels
+    Ptx {
+        /// Changes nothing, and fails if the PTX is stale, does not assemble or uses local memory
+        #[arg(long)]
+        check: bool,
+    },
+    /// Builds the GPU tests, examples and benchmark into bundle/, for a GPU host without Rust
+    Bundle,
+    /// Runs rustfmt, clippy and rustdoc on all code, with warnings denied
+    Lint,
+    /// Packages the crates and uses them from outside the checkout
+    Package,
+    /// Writes the listing of the public API
+    Api {
+        /// Changes nothing, and fails if the API differs from the listing
+        #[arg(long)]
+        check: bool,
+    },
+    /// Runs Cargo with what cust and users' kernels need, as in `cargo xtask cargo run -p points -F cust`
+    #[command(disable_help_flag = true)]
+    Cargo {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+}
+
+fn main() -> ExitCode {
+    run(Task::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(task: Task) -> Result<ExitCode> {
+    match task {
+        Task::Demo { arguments } => return hand_over(Command::new(demo()?).args(arguments)),
+        Task::Bench { arguments } => {
+            return hand_over(Command::new(bench::for_this_host()?).args(arguments));
+        }
+        Task::Cargo { arguments } => return hand_over(tools::for_gpu(cargo(&[]).args(arguments))?),
+        Task::Test => check::test()?,
+        Task::Report { results } => report::run(&results)?,
+        Task::Ptx { check } => ptx::run(check)?,
+        Task::Bundle => bundle::run()?,
+        Task::Lint => check::lint()?,
+        Task::Package => package::run()?,
+        Task::Api { check } => api::run(check)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Runs a program that reports its own errors, in the caller's folder.
+fn hand_over(command: &mut Command) -> Result<ExitCode> {
+    Ok(ExitCode::from(command.status()?.code().map_or(1, |code| code as u8)))
+}
+
+fn demo() -> Result<PathBuf> {
+    let mut build = cargo(&["build", "--release", "--package=demo"]);
+    if tools::has_gpu() {
+        build.arg("--features=cust").env("CUDA_LIBRARY_PATH", tools::cuda_link_folder()?);
+    }
+    build.built()?.take("demo")
 }

@@ -13,6 +13,10 @@ use warpfold_build::device::DeviceCrate;
 
 const ARCHITECTURES: [&str; 4] = ["sm_75", "sm_80", "sm_90", "sm_120"];
 
+/// The kernels that may spill, and how many bytes: they save registers around their call to the exact test,
+/// which only samples on a bin's edge make.
+const RARE_PATH: (&str, u32) = ("histogram_estimate_", 32);
+
 const MOST_BYTES: usize = 10_000_000;
 
 /// PTX by file name.
@@ -85,7 +89,7 @@ fn assemble(folder: &Path, files: &Files) -> Result<()> {
     let problem = |name: &str, text: &str| -> Result<Option<String>> {
         let stamp = passed.join(
             BuildHasherDefault::<DefaultHasher>::default()
-                .hash_one((text, ARCHITECTURES))
+                .hash_one((text, ARCHITECTURES, RARE_PATH))
                 .to_string(),
         );
         if stamp.exists() {
@@ -98,22 +102,14 @@ fn assemble(folder: &Path, files: &Files) -> Result<()> {
             return Ok(Some(format!("{name} has `{word}`")));
         }
         for architecture in ARCHITECTURES {
-            let flags = [
-                "--warn-on-spills",
-                "--warn-on-local-memory-usage",
-                "--warning-as-error",
-                "--output-file=/dev/null",
-            ];
-            let output = Command::new(&ptxas)
-                .args(flags)
-                .args(["--gpu-name", architecture])
-                .arg(folder.join(name))
-                .output()?;
-            if !output.status.success() {
-                return Ok(Some(format!(
-                    "{name} for {architecture}: {}",
-                    String::from_utf8_lossy(&output.stderr).trim()
-                )));
+            let mut command = Command::new(&ptxas);
+            command.args(["--verbose", "--output-file=/dev/null", "--gpu-name", architecture]);
+            let output = command.arg(folder.join(name)).output()?;
+            let report = String::from_utf8_lossy(&output.stderr);
+            let allowed = if name.starts_with(RARE_PATH.0) { RARE_PATH.1 } else { 0 };
+            if !output.status.success() || stack_bytes(&report).is_none_or(|bytes| bytes > allowed)
+            {
+                return Ok(Some(format!("{name} for {architecture}:\n{report}")));
             }
         }
         fs::write(stamp, "")?;
@@ -125,4 +121,12 @@ fn assemble(folder: &Path, files: &Files) -> Result<()> {
         .collect::<Result<_>>()?;
     ensure!(problems.is_empty(), "{}", problems.join("\n"));
     Ok(())
+}
+
+/// The largest stack frame in ptxas's report. Spills and local arrays both live there.
+fn stack_bytes(report: &str) -> Option<u32> {
+    report
+        .lines()
+        .filter_map(|line| line.trim().split_once(" bytes stack frame")?.0.parse().ok())
+        .max()
 }

@@ -1,6 +1,7 @@
 //! Paths of the checkout, and running other programs.
 
 use anyhow::{Context, Result, ensure};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -25,6 +26,17 @@ pub trait Run {
     fn run(&mut self) -> Result<()>;
     /// The same, returning what was printed on stdout.
     fn read(&mut self) -> Result<String>;
+    /// The same for a Cargo build, returning what it made.
+    fn built(&mut self) -> Result<Artifacts>;
+}
+
+/// Programs and shared libraries, by the name of their target.
+pub struct Artifacts(BTreeMap<String, PathBuf>);
+
+impl Artifacts {
+    pub fn take(&mut self, name: &str) -> Result<PathBuf> {
+        self.0.remove(name).with_context(|| format!("Cargo did not build `{name}`"))
+    }
 }
 
 fn describe(command: &Command) -> String {
@@ -46,5 +58,23 @@ impl Run for Command {
             .with_context(|| format!("cannot run `{}`", describe(self)))?;
         ensure!(output.status.success(), "`{}` failed ({})", describe(self), output.status);
         Ok(String::from_utf8(output.stdout)?)
+    }
+
+    fn built(&mut self) -> Result<Artifacts> {
+        let artifact = |line: &str| {
+            let message: serde_json::Value = serde_json::from_str(line).ok()?;
+            let library = message["filenames"][0].as_str().filter(|path| path.ends_with(".so"));
+            Some((
+                message["target"]["name"].as_str()?.into(),
+                message["executable"].as_str().or(library)?.into(),
+            ))
+        };
+        Ok(Artifacts(
+            self.arg("--message-format=json-render-diagnostics")
+                .read()?
+                .lines()
+                .filter_map(artifact)
+                .collect(),
+        ))
     }
 }

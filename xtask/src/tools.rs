@@ -78,13 +78,13 @@ pub fn nvcc() -> Result<PathBuf> {
     Ok(conda("nvcc", &[&packages[0], &packages[1]])?.join("bin/nvcc"))
 }
 
-/// The include folder of CUB.
+/// The folder that holds `cccl`, with CUB in it, and the headers that those include.
 pub fn cub_headers() -> Result<PathBuf> {
     let install = |folder: &PathBuf| {
         let pip = ["-m", "pip", "install", "--quiet", "--no-deps", CCCL, "--target"];
         Command::new("python3").args(pip).arg(folder).stdout(Stdio::null()).run()
     };
-    Ok(fetched(&CCCL.replace("==", "-"), install)?.join("nvidia/cu13/include/cccl"))
+    Ok(fetched(&CCCL.replace("==", "-"), install)?.join("nvidia/cu13/include"))
 }
 
 /// Whether the driver is installed and sees a device.
@@ -132,5 +132,9 @@ pub fn cuda_link_folder() -> Result<PathBuf> {
 
 /// Gives a Cargo command what it needs to link cust and to compile users' kernels.
 pub fn for_gpu(command: &mut Command) -> Result<&mut Command> {
-    Ok(command.env("CUDA_LIBRARY_PATH", cuda_link_folder()?).env(device::RUST_SRC, rust_src()?))
+    let source = rust_src()?;
+    if source != device::toolchain_source()? {
+        command.env(device::RUST_SRC, source);
+    }
+    Ok(command.env("CUDA_LIBRARY_PATH", cuda_link_folder()?))
 }

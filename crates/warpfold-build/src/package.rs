@@ -193,5 +193,5 @@ impl Package {
 
 /// By convention these features link parts of the standard library that a GPU lacks.
 fn needs_host(feature: &str) -> bool {
-    matches!(feature, "std" | "alloc")
+    matches!(feature.rsplit(['_', '-']).next(), Some("std" | "alloc")) && !feature.starts_with("no")
 }

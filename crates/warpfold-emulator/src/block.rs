@@ -51,6 +51,8 @@ struct Warp {
     /// One bit for each lane that can run.
     ready: u32,
     meeting: Meeting,
+    /// Whether it has been in a waiting loop since its last barrier.
+    waits: bool,
 }
 
 pub(crate) struct Block<'a> {
@@ -79,8 +81,9 @@ impl<'a> Block<'a> {
             unsafe { Coroutine::with_stack_unchecked(stack, body) }
         });
         let threads = threads.collect();
-        let warps =
-            (0..size / LANES).map(|_| Warp { ready: !0, meeting: Meeting::default() }).collect();
+        let warps = (0..size / LANES)
+            .map(|_| Warp { ready: !0, meeting: Meeting::default(), waits: false })
+            .collect();
         Self { threads, state, warps, barrier: Meeting::default(), unfinished: size }
     }
 
@@ -134,13 +137,17 @@ impl<'a> Block<'a> {
                 }
                 CoroutineResult::Yield(Stop::Barrier(site)) => {
                     if self.barrier.arrive(site, self.threads.len(), block)? {
-                        self.warps.iter_mut().for_each(|warp| warp.ready = !0);
+                        self.warps
+                            .iter_mut()
+                            .for_each(|warp| (warp.ready, warp.waits) = (!0, false));
                     }
                 }
                 CoroutineResult::Yield(Stop::Fault(fault)) => return Err(*fault),
             }
         }
-        self.state.grid.spins.update(|spins| spins + u32::from(spinning));
+        self.warps[warp].waits |= spinning;
+        let waits = self.warps[warp].waits;
+        self.state.grid.spins.update(|spins| if waits { spins + u32::from(spinning) } else { 0 });
         Ok(!spinning && self.warps[warp].ready != 0)
     }
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 const MOST_RESIDENT_THREADS: u32 = 2048;
 
-/// A block publishes within a few thousand steps, and is picked as often as any that waits for it.
+/// Far more turns than it takes for every resident warp to be picked.
 const SPINS_TO_DEADLOCK: u32 = 200_000;
 
 /// What all the threads of a launch share.
@@ -20,7 +20,7 @@ pub(crate) struct Grid<'a> {
     /// Whether relaxed loads tend to return stale values.
     pub(crate) lagging: bool,
     pub(crate) first_stores: RefCell<BTreeMap<u64, u64>>,
-    /// Turns of waiting loops since the last store that could end one.
+    /// Turns of waiting loops since any warp did anything else.
     pub(crate) spins: Cell<u32>,
 }
 

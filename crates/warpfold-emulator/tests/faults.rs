@@ -46,8 +46,8 @@ fn bad_accesses_are_faults() {
 #[test]
 fn divergence_is_a_fault() {
     let kernels: [fn(u64); 3] = [
-        |_| (thread::index() < 32).then(thread::barrier).unwrap_or(()),
-        |_| (thread::index() != 7).then(|| drop(thread::ballot(true))).unwrap_or(()),
+        |_| _ = (thread::index() < 32).then(thread::barrier),
+        |_| _ = (thread::index() != 7).then(|| thread::ballot(true)),
         |_| match thread::index() {
             0 => thread::barrier(),
             _ => thread::barrier(),

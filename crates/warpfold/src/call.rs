@@ -15,8 +15,8 @@ const MOST_REGIONS: usize = 12;
 /// Checked temp storage.
 pub(crate) struct Temp {
     pub(crate) carver: Carver,
-    /// A word that is zero, and must be again after the kernel. Only owned storage has one.
-    pub(crate) zero_word: Option<Global<u32>>,
+    /// Words that are zero, and must be again after the kernel. Only owned storage has any.
+    pub(crate) header: Span<u64>,
 }
 
 pub(crate) struct Call<'a, B> {
@@ -42,39 +42,58 @@ impl<'a> Arguments<'a> {
         writable: bool,
     ) -> Result<()> {
         self.guards.push(loan.guards);
-        if loan.temp.is_some_and(|owned| !std::ptr::addr_eq(&*owned.device, &*self.device)) {
-            return Err(Error::ForeignMemory {
-                argument,
-                problem: "is temp storage of another queue",
-            });
+        let is_own =
+            loan.owner.is_some_and(|owner| std::ptr::addr_eq(&*owner.device, &*self.device));
+        if let Some(owner) = loan.owner.filter(|_| !is_own) {
+            if loan.has_header {
+                return Err(Error::ForeignMemory {
+                    argument,
+                    problem: "is temp storage of another queue",
+                });
+            }
+            // The addresses of a destroyed context may have been handed out again.
+            Entered::new(&*owner.device)?;
         }
-        self.add(argument, loan.address, loan.len, item, writable)?;
-        loan.limit.map_or(Ok(()), |limit| self.add("count", limit, 1, Layout::new::<u64>(), false))
+        let region = Self::region(argument, loan.address, loan.len, item, writable)?;
+        self.add(argument, region, is_own)?;
+        match loan.limit {
+            Some(limit) => self.add(
+                "count",
+                Self::region("count", limit, 1, Layout::new::<u64>(), false)?,
+                false,
+            ),
+            None => Ok(()),
+        }
     }
 
-    fn add(
-        &mut self,
+    fn region(
         argument: &'static str,
         address: u64,
         len: usize,
         item: Layout,
         writable: bool,
-    ) -> Result<()> {
+    ) -> Result<Region> {
         let bytes = (len as u64)
             .checked_mul(item.size() as u64)
             .filter(|&bytes| address.checked_add(bytes).is_some());
         let bytes = bytes.ok_or_else(|| {
             Error::invalid(argument, format_args!("{len} items long"), "within the address space")
         })?;
+        if bytes != 0 && !address.is_multiple_of(item.align() as u64) {
+            return Err(Error::Misaligned { argument, address, align: item.align() });
+        }
+        Ok(Region { address, bytes, writable })
+    }
+
+    /// The device is asked about any region that this queue did not allocate itself.
+    fn add(&mut self, argument: &'static str, region: Region, is_own: bool) -> Result<()> {
+        let Region { address, bytes, writable } = region;
         if bytes == 0 {
             return Ok(());
         }
-        if !address.is_multiple_of(item.align() as u64) {
-            return Err(Error::Misaligned { argument, address, align: item.align() });
+        if !is_own {
+            self.device.check(argument, &region)?;
         }
-        let region = Region { address, bytes, writable };
-        self.device.check(argument, &region)?;
-
         let overlaps = |other: &Region| {
             address < other.address + other.bytes && other.address < address + bytes
         };
@@ -143,13 +162,13 @@ impl<'a, B: Backend> Call<'a, B> {
         if loan.len < needed {
             return Err(Error::TempTooSmall { bytes: loan.len, needed });
         }
+        let header_bytes = if loan.has_header { TempStorage::<B>::HEADER_BYTES } else { 0 };
+        let carver = Carver::at(loan.address);
+        (loan.address, loan.len) = (loan.address - header_bytes as u64, loan.len + header_bytes);
         let temp = Temp {
-            carver: Carver::at(loan.address),
-            zero_word: loan.temp.map(|owned| Global::at(owned.address)),
+            carver,
+            header: Span { start: Global::at(loan.address), len: header_bytes as u64 / 8 },
         };
-        if let Some(owned) = loan.temp {
-            (loan.address, loan.len) = (owned.address, loan.len + TempStorage::<B>::HEADER_BYTES);
-        }
         self.arguments.admit("temp", loan, Layout::new::<u8>(), true).map(|()| temp)
     }
 
@@ -159,6 +178,9 @@ impl<'a, B: Backend> Call<'a, B> {
     ///
     /// `span` must lie in an output or the temp storage of this call.
     pub(crate) unsafe fn zero<T>(&self, span: Span<T>) -> Result<()> {
+        if span.len == 0 {
+            return Ok(());
+        }
         // SAFETY: the caller's promise.
         unsafe { self.device().zero(span.start.address, span.len as usize * size_of::<T>()) }
     }

@@ -37,6 +37,10 @@ pub(crate) mod global {
         memory::write(Global, address, from, width);
     }
 
+    pub(crate) unsafe fn stream(address: u64, word: u32) {
+        memory::write(Global, address, &word.to_ne_bytes(), 4);
+    }
+
     pub(crate) unsafe fn prefetch(address: u64) {
         memory::read(Global, address, &mut [0], 1);
     }
@@ -90,10 +94,6 @@ pub(crate) mod atomic {
         memory::update(Space::Global, address, |old| {
             u64::from_ne_bytes(old).wrapping_add(value).to_ne_bytes()
         });
-    }
-
-    pub(crate) unsafe fn take_ticket(address: u64, last: u32) -> u32 {
-        update_u32(Space::Global, address, |old| if old >= last { 0 } else { old + 1 })
     }
 
     pub(crate) unsafe fn shared_increment(address: u32) {

@@ -146,6 +146,11 @@ pub(crate) mod warp {
 pub(crate) mod global {
     access!("global", u64, reg64);
 
+    /// Writes a word that is the first to leave L2 again, so that it does not displace prefetched input.
+    pub(crate) unsafe fn stream(address: u64, word: u32) {
+        ptx!("st.global.cs.u32 [{}], {};", reg64 address, reg32 word);
+    }
+
     /// Starts to bring the line at `address` into L2.
     pub(crate) unsafe fn prefetch(address: u64) {
         ptx!("prefetch.global.L2 [{}];", reg64 address);
@@ -197,11 +202,6 @@ pub(crate) mod atomic {
 
     pub(crate) unsafe fn add_u64(address: u64, value: u64) {
         ptx!("red.global.add.u64 [{}], {};", reg64 address, reg64 value);
-    }
-
-    /// Counts up, from `last` back to 0, and returns the old value. It both releases and acquires.
-    pub(crate) unsafe fn take_ticket(address: u64, last: u32) -> u32 {
-        ptx!(reg32 = "atom.acq_rel.gpu.global.inc.u32 {}, [{}], {};", reg64 address, reg32 last)
     }
 
     pub(crate) unsafe fn shared_increment(address: u32) {

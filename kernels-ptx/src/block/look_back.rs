@@ -33,16 +33,15 @@ const TOTAL: u64 = 1 << 62;
 const PREFIX: u64 = 1 << 63;
 const VALUE: u64 = TOTAL - 1;
 
-/// Windows of 32 states that are loaded at once. About a hundred blocks finish during one round trip
-/// to L2, so a single window seldom reaches back to a prefix.
-const WINDOWS: usize = 2;
+/// A state has an L2 sector to itself. Stores to a sector that other blocks poll are slow to be seen.
+pub type State = [u64; 4];
 
 /// The states of one launch.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct LookBack {
-    /// One zeroed word for each block. A grid of one block does not touch it.
-    pub states: Global<u64>,
+    /// One zeroed state for each block. A grid of one block does not touch it.
+    pub states: Global<State>,
     /// Whether blocks overwrite what earlier blocks read.
     pub in_place: bool,
 }
@@ -82,30 +81,25 @@ impl LookBack {
         let mut unread = block;
         let mut sum = 0;
         loop {
-            let windows: [u64; WINDOWS] = core::array::from_fn(|window| {
-                match unread.checked_sub(window as u32 * LANES + warp::lane() + 1) {
-                    // SAFETY: the state of an earlier block.
-                    Some(earlier) => unsafe {
-                        atomic::load(self.states.add(earlier.into()).address)
-                    },
-                    None => PREFIX,
-                }
-            });
-            for &state in &windows {
-                let prefixes = warp::ballot(state >= PREFIX);
-                let needed = prefixes ^ prefixes.wrapping_sub(1);
-                if warp::ballot(state == 0) & needed != 0 {
-                    thread::pause();
-                    break;
-                }
-                if needed >> warp::lane() & 1 == 1 {
-                    sum += state & VALUE;
-                }
-                if prefixes != 0 {
-                    return warp::broadcast(warp::inclusive_sum(sum), LANES - 1);
-                }
-                unread -= LANES;
+            let state = match unread.checked_sub(warp::lane() + 1) {
+                // SAFETY: the state of an earlier block.
+                Some(earlier) => unsafe { atomic::load(self.states.add(earlier.into()).address) },
+                None => PREFIX,
+            };
+            let prefixes = warp::ballot(state >= PREFIX);
+            // The lanes up to the nearest prefix, or all of them.
+            let needed = prefixes ^ prefixes.wrapping_sub(1);
+            if warp::ballot(state == 0) & needed != 0 {
+                thread::pause();
+                continue;
             }
+            if needed >> warp::lane() & 1 == 1 {
+                sum += state & VALUE;
+            }
+            if prefixes != 0 {
+                return warp::broadcast(warp::inclusive_sum(sum), LANES - 1);
+            }
+            unread -= LANES;
         }
     }
 

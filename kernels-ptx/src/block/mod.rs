@@ -1,8 +1,10 @@
 //! Work that all the threads of a block do together.
 
 mod look_back;
+mod mailbox;
 
-pub use look_back::LookBack;
+pub use look_back::{LookBack, State};
+pub use mailbox::Mailbox;
 
 use crate::arch::thread;
 use crate::memory::Shared;
@@ -19,11 +21,15 @@ pub(crate) const fn reduce_bytes<T>(warps: u32) -> u32 {
 /// # Safety
 ///
 /// The block must have [`reduce_bytes`] of shared memory, which no thread still reads.
-pub(crate) unsafe fn reduce<T: Pod>(part: Option<T>, combine: impl Fn(T, T) -> T) -> Option<T> {
+pub(crate) unsafe fn reduce<T: Pod>(
+    part: Option<T>,
+    neutral: Option<T>,
+    combine: impl Fn(T, T) -> T,
+) -> Option<T> {
     let present = Shared::<u32>::base();
     let parts = present.add(LANES).cast::<T>();
 
-    let part = warp::reduce(part, &combine);
+    let part = warp::reduce(part, neutral, &combine);
     if warp::lane() == 0 {
         // SAFETY: there is a flag and a part for each warp.
         unsafe {
@@ -38,7 +44,7 @@ pub(crate) unsafe fn reduce<T: Pod>(part: Option<T>, combine: impl Fn(T, T) -> T
     let source = warp::lane().min(warp::count() - 1);
     // SAFETY: as above.
     let (is_present, part) = unsafe { (present.add(source).read() != 0, parts.add(source).read()) };
-    warp::reduce((is_present && warp::lane() == source).then_some(part), combine)
+    warp::reduce((is_present && warp::lane() == source).then_some(part), neutral, combine)
 }
 
 /// The shared memory that [`exclusive_sum`] needs.

@@ -1,7 +1,7 @@
 //! Even bins of floats, exactly.
 //!
 //! [`Lattice`] is branch-free and serves ranges whose bounds have few significant bits. [`Estimate`]
-//! serves every range, and settles samples close to an edge with integers.
+//! serves every range, and settles samples close to an edge with more precision, or with integers.
 
 use super::Binner;
 use crate::arch::math::{fma, fma_floor};
@@ -79,8 +79,51 @@ impl<T: Float> FloatBins<T> {
             origin: -lo * shrink,
             scale,
             tolerance: bins * power_of_two(-49),
+            residual: Residual::new(lo * shrink, hi * shrink, bins, [lo == 0.0, hi == 0.0]),
             range: self,
         }
+    }
+}
+
+/// `a + b` as the nearest double and the exact rest.
+fn two_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let from_b = sum - a;
+    (sum, (a - (sum - from_b)) + (b - from_b))
+}
+
+/// A sample's distance from a nearby edge, in pairs of doubles, to within `width * 2^-99`.
+///
+/// `bins` times the true distance is a multiple of the lowest bit of `x`, `lo` or `hi`. If each of those is
+/// zero or at least `bins * width * 2^-44`, a distance that is not zero is at least `width * 2^-97`, so its
+/// sign is certain.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+struct Residual {
+    /// The width of a bin.
+    step: [f64; 2],
+    /// The least magnitude of a sample that can be decided; infinite if the bounds allow none.
+    least: f64,
+    slack: f64,
+}
+
+impl Residual {
+    fn new(lo: f64, hi: f64, bins: f64, are_zero: [bool; 2]) -> Self {
+        let (width, rest) = two_sum(hi, -lo);
+        let (step, least) = (width / bins, bins * width * power_of_two(-44));
+        let decides = (are_zero[0] || lo.abs() >= least) && (are_zero[1] || hi.abs() >= least);
+        Self {
+            step: [step, (fma(-step, bins, width) + rest) / bins],
+            least: if decides { least } else { f64::INFINITY },
+            slack: width * power_of_two(-98),
+        }
+    }
+
+    /// Whether `x` is at or past `edge`, if that is certain. `origin` is `-lo`.
+    fn reaches(&self, x: f64, origin: f64, edge: f64) -> Option<bool> {
+        let (offset, rest) = two_sum(x, origin);
+        let distance = fma(-edge, self.step[0], offset) + fma(-edge, self.step[1], rest);
+        (x.abs() >= self.least).then_some(distance > -self.slack)
     }
 }
 
@@ -121,6 +164,7 @@ pub struct Estimate<T: Float> {
     origin: f64,
     scale: f64,
     tolerance: f64,
+    residual: Residual,
     range: FloatBins<T>,
 }
 
@@ -141,7 +185,12 @@ impl<T: Float> Binner for Estimate<T> {
             let reached = if certain {
                 distance >= 0.0
             } else {
-                reaches(x, lo.into(), hi.into(), bins, edge)
+                // Only doubles are fine enough to lie this close to most edges.
+                let refined =
+                    self.residual.reaches(x * self.shrink, self.origin, nearest - INTEGERS);
+                refined
+                    .filter(|_| size_of::<T>() == 8)
+                    .unwrap_or_else(|| reaches(x, lo.into(), hi.into(), bins, edge))
             };
             edge.wrapping_sub(u32::from(!reached))
         })

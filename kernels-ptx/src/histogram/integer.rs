@@ -10,7 +10,7 @@ use crate::number::{Number, Word};
 
 /// Even bins, seen from the samples that a type can hold. `T` is the unsigned type of that size.
 #[derive(Clone, Copy, Debug)]
-pub struct IntegerBins<T> {
+pub struct IntegerBins<T: Number> {
     samples: Window<T>,
     bins: u128,
     width: u128,
@@ -22,10 +22,10 @@ pub struct IntegerBins<T> {
 /// The samples in range, and how many bins they reach.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-struct Window<T> {
-    first: T,
+struct Window<T: Number> {
+    first: T::Word,
     /// The offset of the last.
-    span: T,
+    span: T::Word,
     bins: u32,
 }
 
@@ -33,8 +33,8 @@ impl<T: Number + Into<u64>> Window<T> {
     /// Bins a sample by its offset. What `bin` gives for one out of range is dropped.
     #[inline(always)]
     fn slot(&self, sample: T, bin: impl FnOnce(u64) -> u32) -> Option<u32> {
-        let offset = T::from_word(sample.to_word().minus(self.first.to_word()));
-        (offset <= self.span).then_some(bin(offset.into()))
+        let offset = T::from_word(sample.to_word().minus(self.first)).into();
+        (T::Word::truncate(offset) <= self.span).then_some(bin(offset))
     }
 }
 
@@ -51,7 +51,7 @@ impl<T: Number + Into<u64>> IntegerBins<T> {
         let skipped = first.abs_diff(lo) * bins;
         let (first_bin, phase) = ((skipped / width) as u32, skipped % width);
 
-        let sample = |value: u64| T::from_word(T::Word::truncate(value));
+        let sample = T::Word::truncate;
         let reached = ((span * bins + phase) / width) as u32 + 1;
         let samples =
             Window { first: sample(first as u64), span: sample(span as u64), bins: reached };
@@ -95,7 +95,7 @@ fn fraction<const DIGITS: usize>(mut numerator: u128, denominator: u128) -> [u32
 
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(8))]
-struct FixedPoint<T, const DIGITS: usize> {
+struct FixedPoint<T: Number, const DIGITS: usize> {
     step: [u32; DIGITS],
     phase: [u32; DIGITS],
     whole_step: u32,
@@ -117,7 +117,7 @@ fn multiply_add(sum: &mut [u32], factor: u32, digits: &[u32]) -> u32 {
 /// 64 binary places, for offsets below 2^32.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub struct Narrow<T>(FixedPoint<T, 2>);
+pub struct Narrow<T: Number>(FixedPoint<T, 2>);
 
 impl<T: Number + Into<u64>> Binner for Narrow<T> {
     type Sample = T;
@@ -141,7 +141,7 @@ impl<T: Number + Into<u64>> Binner for Narrow<T> {
 /// 160 binary places: enough for any 64-bit offset in the widest range.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub struct Wide<T>(FixedPoint<T, 5>);
+pub struct Wide<T: Number>(FixedPoint<T, 5>);
 
 impl<T: Number + Into<u64>> Binner for Wide<T> {
     type Sample = T;

@@ -79,7 +79,7 @@ pub struct Histogram<B: Binner, C, const CHANNELS: usize> {
 }
 
 impl<B: Binner, C: Counters, const CHANNELS: usize> Kernel for Histogram<B, C, CHANNELS> {
-    const REGISTERS: u32 = 64;
+    const REGISTERS: u32 = if CHANNELS == 1 { 64 } else { 96 };
 
     unsafe fn run(&self) {
         let input = self.input.resolve();

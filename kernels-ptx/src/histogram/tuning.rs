@@ -1,16 +1,17 @@
 //! The grid of a histogram. It needs no temp storage: blocks add straight to the output.
 
 use super::{Binner, Channel, Counters, Histogram, Rows};
-use crate::launch::{Geometry, Limits};
+use crate::launch::{Geometry, Kernel, Limits, REGISTER_FILE};
 use crate::memory::{Global, Source};
 use crate::warp::LANES;
-
-const MOST_WARPS: u64 = 32;
 
 /// A small input gets small blocks, to spread it over more multiprocessors.
 const FEWEST_WARPS: u64 = 8;
 
 impl<B: Binner, C: Counters, const CHANNELS: usize> Histogram<B, C, CHANNELS> {
+    /// As many as have registers, in fours so that every scheduler gets the same number.
+    const MOST_WARPS: u64 = (REGISTER_FILE / Self::REGISTERS / LANES / 4 * 4) as u64;
+
     /// A launch that adds to counters of 64 bits if `wide`, else 32. Each channel has a binner and the
     /// address of that binner's bin 0, or is not counted. Returns none if there is nothing to count.
     pub fn new(
@@ -35,7 +36,7 @@ impl<B: Binner, C: Counters, const CHANNELS: usize> Histogram<B, C, CHANNELS> {
         let kernel = Self { input, rows, wide, counters, channels };
 
         let batches = rows.count * kernel.batches_in_row();
-        let warps = batches.div_ceil(multiprocessors).clamp(FEWEST_WARPS, MOST_WARPS);
+        let warps = batches.div_ceil(multiprocessors).clamp(FEWEST_WARPS, Self::MOST_WARPS);
         let (threads, shared_bytes) = (warps as u32 * LANES, counters.shared_bytes());
         let blocks = batches
             .div_ceil(warps)

@@ -65,18 +65,19 @@ impl<T: Number> Order<T> {
         (rank <= self.last).then_some((rank, rank))
     }
 
-    /// How many values at the start of the order are `below`, which must hold for no later one.
-    pub fn count_below(&self, below: impl Fn(T) -> bool) -> u128 {
-        let (mut low, mut high) = (0, u128::from(self.last.into()) + 1);
+    /// The rank of the first value of [`Self::rising`] that is not `below`, or one past the last rank.
+    pub fn partition_point(below: impl Fn(T) -> bool) -> u128 {
+        // Sign extension leaves a gap in the ranks of `u8` and `u16`, so the search counts values instead.
+        let order = Self::rising();
+        let end = u128::from(order.last.into()) + 1;
+        let values = end.min(1 << (8 * size_of::<T>()));
+        let value = |index: u128| order.value(T::Word::truncate(index as u64));
+        let (mut low, mut high) = (0, values);
         while low < high {
             let middle = low.midpoint(high);
-            if below(self.value(T::Word::truncate(middle as u64))) {
-                low = middle + 1
-            } else {
-                high = middle
-            }
+            if below(value(middle)) { low = middle + 1 } else { high = middle }
         }
-        low
+        if low == values { end } else { order.rank(value(low)).into().into() }
     }
 
     fn flipped(&self, word: T::Word) -> T::Word {

@@ -26,6 +26,11 @@ pub trait Fold: Copy {
     /// The total of 1 to 16 consecutive items, the first of which has index `first`.
     fn fold_run(&self, items: &[Self::Item], first: u64) -> Self::Total;
 
+    /// A total that changes no other, if one is known.
+    fn neutral(&self) -> Option<Self::Total> {
+        None
+    }
+
     /// The total of two stretches.
     fn combine(&self, left: Self::Total, right: Self::Total) -> Self::Total;
 
@@ -59,6 +64,10 @@ impl<T: Number, S: SumOf<T>> Fold for Sum<T, S> {
         S::sum(items)
     }
 
+    fn neutral(&self) -> Option<S> {
+        Some(S::zeroed())
+    }
+
     fn combine(&self, left: S, right: S) -> S {
         left.add(right)
     }
@@ -89,6 +98,10 @@ impl<T: Number> Fold for First<T> {
         map_reduce(items, |item| self.order.rank(item), Ord::min)
     }
 
+    fn neutral(&self) -> Option<T::Word> {
+        Some(!T::Word::ZERO)
+    }
+
     fn combine(&self, left: T::Word, right: T::Word) -> T::Word {
         left.min(right)
     }
@@ -112,6 +125,10 @@ impl<T: Number> Fold for FirstAndLast<T> {
     #[inline(always)]
     fn fold_run(&self, items: &[T], first: u64) -> Self::Total {
         [self.0.fold_run(items, first), self.1.fold_run(items, first)]
+    }
+
+    fn neutral(&self) -> Option<Self::Total> {
+        Some([!T::Word::ZERO; 2])
     }
 
     fn combine(&self, left: Self::Total, right: Self::Total) -> Self::Total {
@@ -140,6 +157,10 @@ impl<T: Number> Fold for FirstIndex<T> {
     #[inline(always)]
     fn fold_run(&self, items: &[T], first: u64) -> [u64; 2] {
         [self.0.order.merge_zeros(self.0.fold_run(items, first)).into(), first]
+    }
+
+    fn neutral(&self) -> Option<[u64; 2]> {
+        Some([(!T::Word::ZERO).into(), NO_INDEX])
     }
 
     fn combine(&self, left: [u64; 2], right: [u64; 2]) -> [u64; 2] {
@@ -182,6 +203,10 @@ impl<T: Pod, P: Predicate<T>> Fold for Count<T, P> {
     #[inline(always)]
     fn fold_run(&self, items: &[T], _: u64) -> u64 {
         map_reduce(items, |item| u32::from(self.0.test(item)), |a, b| a + b).into()
+    }
+
+    fn neutral(&self) -> Option<u64> {
+        Some(0)
     }
 
     fn combine(&self, left: u64, right: u64) -> u64 {

@@ -1,20 +1,19 @@
 //! Reduce, in one launch.
 //!
-//! Every block folds its share of the input into a partial result and takes a ticket. The block with
-//! the last ticket folds the partials in index order, so the result does not depend on timing.
+//! Every block folds its share of the input and sends the result to the last block, which folds those in
+//! index order. So the result does not depend on timing.
 
 mod folds;
 mod tuning;
 
+pub use crate::block::Mailbox;
 pub use folds::{Count, Custom, First, FirstAndLast, FirstIndex, Fold, NO_INDEX, Sum};
-pub use tuning::Temp;
 
-use crate::arch::{atomic, thread};
+use crate::arch::{math, thread};
 use crate::block;
 use crate::launch::Kernel;
-use crate::memory::{Global, Shared, Source, Span, strided};
+use crate::memory::{Global, Source, Span, strided};
 use crate::warp::{self, Runs, join};
-use bytemuck::Zeroable;
 
 /// The reduce kernel.
 #[derive(Clone, Copy)]
@@ -22,8 +21,8 @@ use bytemuck::Zeroable;
 pub struct Reduce<F: Fold> {
     /// The items.
     pub input: Source<F::Item>,
-    /// The partials and the ticket counter.
-    pub temp: Temp<F::Total>,
+    /// For the blocks' totals.
+    pub mailbox: Mailbox<F::Total>,
     /// Where the result goes.
     pub result: Global<F::Result>,
     /// Where its second part goes, if it has one.
@@ -38,19 +37,35 @@ impl<F: Fold> Kernel for Reduce<F> {
     unsafe fn run(&self) {
         let combine = |left, right| self.fold.combine(left, right);
         let input = self.input.resolve();
-        // SAFETY: the launch has the shared memory for it, and nothing else uses that yet.
-        let mut total = unsafe { block::reduce(self.fold_share(input), combine) };
+        let mut is_final = thread::grid_size() == 1;
+        if !is_final && thread::index() == 0 {
+            // SAFETY: the caller vouches for the mailbox.
+            unsafe { self.mailbox.prefetch() };
+        }
 
-        if thread::grid_size() > 1 {
-            // SAFETY: the caller vouches for the temp storage.
-            if !unsafe { self.hand_in(total) } {
+        // A small reduce spends its time fetching instructions, so both rounds share one copy of them.
+        let mut part = self.fold_share(input);
+        let total = loop {
+            // SAFETY: the launch has the shared memory, and the barrier below ends its first use.
+            let total = unsafe { block::reduce(part, self.fold.neutral(), combine) };
+            if is_final {
+                break total;
+            }
+            if thread::index() == 0 {
+                // SAFETY: the caller vouches for the mailbox.
+                unsafe { self.mailbox.send(total) };
+            }
+            if thread::block_index() + 1 < thread::grid_size() {
                 return;
             }
-            // SAFETY: all blocks have handed in, and the barrier in `hand_in` ended the first reduce.
-            total = unsafe { block::reduce(self.partial(thread::index()), combine) };
-        }
+            thread::barrier();
+            let sender = Some(thread::index()).filter(|&block| block < thread::grid_size());
+            // SAFETY: as above; each thread receives from another block.
+            part = sender.and_then(|block| unsafe { self.mailbox.receive(block) });
+            is_final = math::opaque(1) != 0;
+        };
         if thread::index() == 0 {
-            let (result, second) = self.fold.finish(total, input);
+            let (result, second) = self.fold.finish(total.filter(|_| input.len != 0), input);
             // SAFETY: the caller vouches for both addresses.
             unsafe {
                 self.result.write(result);
@@ -65,11 +80,11 @@ impl<F: Fold> Reduce<F> {
     /// a part.
     fn fold_share(&self, input: Span<F::Item>) -> Option<F::Total> {
         let combine = |left, right| self.fold.combine(left, right);
-        let mut total = None;
+        let mut total = self.fold.neutral();
         let mut absorb = |part| {
             total = join(
                 total,
-                if F::COMMUTATIVE { part } else { warp::reduce(part, combine) },
+                if F::COMMUTATIVE { part } else { warp::reduce(part, None, combine) },
                 combine,
             );
         };
@@ -102,40 +117,5 @@ impl<F: Fold> Reduce<F> {
             absorb(ragged(runs.tail, runs.tail_start()));
         }
         total
-    }
-
-    /// Stores thread 0's `total` as the block's partial. Returns whether this block was the last.
-    ///
-    /// The ticket releases this partial and acquires all earlier ones, and the barrier passes that on to
-    /// the block. The last ticket also returns the counter to zero for the next launch.
-    ///
-    /// # Safety
-    ///
-    /// The temp storage must be valid for this grid, and the block must have its shared memory.
-    unsafe fn hand_in(&self, total: Option<F::Total>) -> bool {
-        let Temp { ticket, present, partials } = self.temp;
-        let is_last = Shared::<u8>::base().add(block::reduce_bytes::<F::Total>(warp::count()));
-        let (block, last) = (thread::block_index(), thread::grid_size() - 1);
-        // SAFETY: the caller's promise; the flag is the byte after those of the block's reduce.
-        unsafe {
-            if thread::index() == 0 {
-                present.add(block.into()).write(total.is_some().into());
-                partials.add(block.into()).write(total.unwrap_or(Zeroable::zeroed()));
-                is_last.write((atomic::take_ticket(ticket.address, last) == last).into());
-            }
-            thread::barrier();
-            is_last.read() != 0
-        }
-    }
-
-    /// # Safety
-    ///
-    /// Every block must have handed in.
-    unsafe fn partial(&self, block: u32) -> Option<F::Total> {
-        let index = block.min(thread::grid_size() - 1).into();
-        // SAFETY: the partial of a block of this grid.
-        let (present, partial) =
-            unsafe { (self.temp.present.add(index).read(), self.temp.partials.add(index).read()) };
-        (present != 0 && block < thread::grid_size()).then_some(partial)
     }
 }

@@ -1,46 +1,38 @@
-//! The grid of a reduce, and its temp storage.
+//! The grid of a reduce. Its temp storage is a mailbox for that grid.
 
 use super::{Fold, Reduce};
 use crate::block;
-use crate::launch::{Carver, Geometry, Limits};
-use crate::memory::Global;
+use crate::launch::{Geometry, Limits};
 use crate::warp::{LANES, Runs};
-use bytemuck::Pod;
 
-/// The temp storage of a reduce. A grid of one block does not touch it.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Temp<T> {
-    /// Zero before the launch, and again after it.
-    pub ticket: Global<u32>,
-    pub(super) present: Global<u32>,
-    pub(super) partials: Global<T>,
-}
-
-impl<T: Pod> Temp<T> {
-    /// Carves the storage of a grid of `blocks`.
-    pub fn carve(carver: &mut Carver, blocks: u32) -> Self {
-        Self {
-            ticket: carver.take(1).start,
-            present: carver.take(blocks.into()).start,
-            partials: carver.take(blocks.into()).start,
-        }
-    }
-}
+const FEWEST_WARPS: u64 = 4;
 
 impl<F: Fold> Reduce<F> {
     const IS_SMALL: bool = size_of::<F::Item>() <= 16 && size_of::<F::Total>() <= 16;
     const THREADS: u32 = if Self::IS_SMALL { 512 } else { 256 };
     pub(super) const MOST_REGISTERS: u32 = if Self::IS_SMALL { 64 } else { 255 };
 
-    /// The launch for `len` items. The number of blocks never shrinks as `len` grows.
+    /// The most blocks of any launch over at most `len` items. It never shrinks as `len` grows.
+    pub fn most_blocks(limits: &Limits, len: u64) -> u32 {
+        let batches = len.div_ceil(Runs::<F::Item>::BATCH_ITEMS);
+        batches.clamp(1, Self::full_grid(limits).into()) as u32
+    }
+
+    /// One wave of blocks, and no more than the last block has threads to receive totals with.
+    fn full_grid(limits: &Limits) -> u32 {
+        let shared_bytes = block::reduce_bytes::<F::Total>(Self::THREADS / LANES);
+        limits.resident_blocks::<Self>(Self::THREADS, shared_bytes).min(Self::THREADS)
+    }
+
+    /// The launch for `len` items. A small input gets small blocks, to reach more multiprocessors.
     pub fn geometry(limits: &Limits, len: u64) -> Geometry {
-        let warps = Self::THREADS / LANES;
-        let shared_bytes = block::reduce_bytes::<F::Total>(warps) + 1;
-        // One wave of blocks, and no more than the last block has threads to read partials with.
-        let most = limits.resident_blocks::<Self>(Self::THREADS, shared_bytes).min(Self::THREADS);
-        let blocks =
-            len.div_ceil(Runs::<F::Item>::BATCH_ITEMS * u64::from(warps)).clamp(1, most.into());
-        Geometry { blocks: blocks as u32, threads: Self::THREADS, shared_bytes }
+        let batches = len.div_ceil(Runs::<F::Item>::BATCH_ITEMS);
+        let spread = batches.div_ceil(limits.multiprocessors.into()).next_power_of_two();
+        let warps = spread.clamp(FEWEST_WARPS, (Self::THREADS / LANES).into()) as u32;
+        let blocks = batches
+            .div_ceil(warps.into())
+            .clamp(1, Self::full_grid(limits).min(warps * LANES).into());
+        let shared_bytes = block::reduce_bytes::<F::Total>(warps);
+        Geometry { blocks: blocks as u32, threads: warps * LANES, shared_bytes }
     }
 }

@@ -9,7 +9,7 @@ use crate::arch::thread;
 use crate::launch::{Geometry, Kernel};
 use crate::memory::{Global, Span};
 use crate::ops::Reducer;
-use crate::warp::{self, LANES, Shape, ShapeOf, join};
+use crate::warp::{self, LANES, Shape, ShapeOf};
 use bytemuck::Pod;
 
 /// Values that still have to be added to earlier totals, in input order.
@@ -50,16 +50,18 @@ pub struct Totals<V, R> {
     pub reducer: R,
 }
 
-/// What a warp knows of its chunk so far.
+/// What lane 0 knows of its warp's chunk so far.
 pub struct Progress<V> {
     /// The total of the run that the last row ended in.
-    open: Option<V>,
+    open: V,
+    /// Whether that run is real and still has to be staged.
+    is_open: bool,
     has_carry: bool,
 }
 
-impl<V> Default for Progress<V> {
+impl<V: Pod> Default for Progress<V> {
     fn default() -> Self {
-        Self { open: None, has_carry: false }
+        Self { open: V::zeroed(), is_open: false, has_carry: false }
     }
 }
 
@@ -81,48 +83,50 @@ impl<K: Pod, V: Pod, R: Reducer<V>> Sink<K, V> for Totals<V, R> {
         step: &Step<K, V, Self::Shape>,
     ) {
         let combine = |left, right| self.reducer.combine(left, right);
-        let (real, ranks) = (step.frame.real(), &step.ranks);
+        let (ranks, is_first_lane) = (&step.ranks, warp::lane() == 0);
+        // A total restarts at a new key, and wherever there is nothing real to add or to add to. It is
+        // staged at a new key and at the end of the input.
+        let (mut restarts, mut closes) = (ranks.keep, ranks.keep);
+        step.frame.mark_gaps(&mut restarts, &mut closes);
+        progress.is_open = step.frame.is_filled();
         if step.offset == 0 {
-            progress.has_carry = warp::ballot(real[0] & !ranks.keep[0] & 1 == 1) & 1 == 1;
+            progress.has_carry = restarts[0] & 1 == 0;
+            restarts[0] |= u32::from(is_first_lane);
         }
-        for row in 0..ShapeOf::<K, V>::ROWS {
-            let lanes = warp::ballot(real[row as usize] != 0);
-            if lanes == 0 {
-                break;
-            }
-            // Walks this lane's values from `open`, and hands `close` each total that a new run ends.
-            let walk = |mut open: Option<V>, close: &mut dyn FnMut(Option<V>)| {
-                for (i, &value) in (0..).zip(&*step.values.run(row)) {
-                    if ranks.keeps(row, i) {
-                        close(open.replace(value));
-                    } else if real[row as usize] >> i & 1 == 1 {
-                        open = join(open, Some(value), combine);
-                    }
-                }
-                open
+
+        for row in 0..ShapeOf::<K, V>::ROWS as usize {
+            let value = step.values.items(row as u32);
+            let advance = |total, i: u32| {
+                if restarts[row] & (1 << i) != 0 { value(i) } else { combine(total, value(i)) }
             };
 
-            let from_last_row = progress.open.filter(|_| warp::lane() == 0);
-            let own = walk(from_last_row, &mut |_| ()).unwrap_or(V::zeroed());
-            let starts = warp::ballot(ranks.keep[row as usize] != 0) | !lanes;
-            let through = warp::segmented_scan(own, starts, combine);
-            let below = warp::from_below(through, 1);
-            progress.open = Some(warp::broadcast(through, lanes.count_ones() - 1));
+            let first = if is_first_lane { advance(progress.open, 0) } else { value(0) };
+            let own = (1..ShapeOf::<K, V>::RUN).fold(first, advance);
+            let through = warp::segmented_scan(own, warp::ballot(restarts[row] != 0), combine);
+            // Lane 0 gets lane 31's, which is what the next row starts from.
+            let below = warp::broadcast(through, (warp::lane() + LANES - 1) % LANES);
+            let mut total = if is_first_lane { progress.open } else { below };
+            progress.open = below;
 
-            let mut slot = chunk.staging.cast::<V>().add(ranks.before[row as usize]);
-            walk(if warp::lane() == 0 { from_last_row } else { Some(below) }, &mut |total| {
-                // SAFETY: there is a slot for each place of the chunk.
-                unsafe { slot.write(total.unwrap_or(V::zeroed())) };
-                slot = slot.add(1);
-            });
+            let mut slot = chunk.staging.cast::<V>().add(ranks.before[row]);
+            for i in 0..ShapeOf::<K, V>::RUN {
+                if closes[row] & (1 << i) != 0 {
+                    // SAFETY: there is a slot for each place of the chunk.
+                    unsafe { slot.write(total) };
+                    slot = slot.next();
+                }
+                total = advance(total, i);
+            }
         }
     }
 
     unsafe fn store(&self, progress: Progress<V>, chunk: &Chunk, kept_before: u64) {
         let slots = chunk.staging.cast::<V>();
-        if let Some(last) = progress.open.filter(|_| warp::lane() == 0) {
-            // SAFETY: there is one more slot than places.
-            unsafe { slots.add(chunk.kept).write(last) };
+        if warp::lane() == 0 {
+            if progress.is_open {
+                // SAFETY: there is one more slot than places.
+                unsafe { slots.add(chunk.kept).write(progress.open) };
+            }
             if progress.has_carry {
                 let own = u64::from(thread::block_index()) * u64::from(warp::count())
                     + u64::from(warp::index());

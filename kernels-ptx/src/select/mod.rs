@@ -45,8 +45,7 @@ pub struct Select<K, V, R, S> {
 }
 
 impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Kernel for Select<K, V, R, S> {
-    const REGISTERS: u32 =
-        if size_of::<K>() + size_of::<V>() <= 32 { tuning::REGISTERS } else { 255 };
+    const REGISTERS: u32 = Self::MOST_REGISTERS;
 
     unsafe fn run(&self) {
         let Tiling { lead, batches, prefetch_ahead } = self.tiling;
@@ -60,7 +59,7 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Kernel for Select<K, V, R, S> {
         if tile_start >= end.max(1) {
             return;
         }
-        if prefetch_ahead != 0 {
+        if prefetch_ahead != 0 || batches > 1 {
             let ahead = tile_start + u64::from(prefetch_ahead) * tile_items;
             keys.prefetch_part(ahead, tile_items);
             values.prefetch_part(ahead, tile_items);

@@ -7,6 +7,9 @@ use bytemuck::Pod;
 
 /// Picks items by their keys.
 pub trait Rule<K: Pod>: Copy {
+    /// How many steps of registers it needs beyond a plain select.
+    const WEIGHT: u32 = 0;
+
     /// Which of this lane's `keys`, loaded from `frame` of `input`, to keep.
     fn keep<S: Shape>(&self, keys: &Batch<K, S>, frame: &Frame<S>, input: Span<K>) -> Mask;
 }
@@ -47,6 +50,8 @@ impl FirstOfRun {
 }
 
 impl<K: Key> Rule<K> for FirstOfRun {
+    const WEIGHT: u32 = 1;
+
     #[inline(always)]
     fn keep<S: Shape>(&self, keys: &Batch<K, S>, frame: &Frame<S>, input: Span<K>) -> Mask {
         let mut keep = Mask::default();

@@ -38,6 +38,8 @@ pub trait Sink<K: Pod, V: Pod>: Copy {
     type State: Default;
     /// Whether each warp leaves a carry in temp storage.
     const HAS_CARRIES: bool = false;
+    /// How many steps of registers it needs beyond a plain select.
+    const WEIGHT: u32 = 1;
 
     /// The shared memory for a chunk of `capacity` places: a multiple of 16 bytes.
     fn staging_bytes(capacity: u32) -> u32;
@@ -119,6 +121,7 @@ pub struct Keys<K, const PARTITION: bool = false>(pub Span<K>);
 impl<K: Pod, const PARTITION: bool> Sink<K, ()> for Keys<K, PARTITION> {
     type Shape = ShapeOf<K>;
     type State = ();
+    const WEIGHT: u32 = PARTITION as u32;
 
     fn staging_bytes(capacity: u32) -> u32 {
         capacity * size_of::<K>() as u32
@@ -179,6 +182,7 @@ impl<K: Pod, V: Pod, S: Sink<K, V>> Sink<K, V> for WithKeys<K, S> {
     type Shape = S::Shape;
     type State = S::State;
     const HAS_CARRIES: bool = S::HAS_CARRIES;
+    const WEIGHT: u32 = S::WEIGHT + 1;
 
     fn staging_bytes(capacity: u32) -> u32 {
         capacity * size_of::<K>() as u32 + S::staging_bytes(capacity)

@@ -1,24 +1,23 @@
 //! How a select is cut into tiles, and the temp storage that those need.
 
-use super::{Carries, Select, Sink};
-use crate::block::SUM_BYTES;
+use super::{Carries, Rule, Select, Sink};
+use crate::block::{SUM_BYTES, State};
 use crate::launch::{Carver, Geometry, Limits};
 use crate::memory::{Global, Source, Span};
 use crate::warp::{Batch, LANES, Shape};
 use bytemuck::Pod;
 
-pub(super) const REGISTERS: u32 = 64;
 const WARPS: u32 = 8;
 
 /// The staging of a large input's tile. Larger tiles make fewer look-backs, but fewer of them fit.
-const TILE_BYTES: u32 = 48 << 10;
+const TILE_BYTES: u32 = 32 << 10;
 
-/// A small input is cut into this many tiles for each multiprocessor before tiles grow.
-const TILES_TO_FILL: u32 = 4;
+/// How far ahead of its own tile a block prefetches, so that its successors' loads only go to L2. Much
+/// further, and the output evicts lines before they are used.
+const PREFETCH_BYTES: u32 = 2048 << 10;
 
-/// How far ahead of its own tile a block prefetches. A block that waits in the look-back has no loads
-/// in flight; with this, memory stays busy anyway and the loads themselves only go to L2.
-const PREFETCH_BYTES: u32 = 4 << 20;
+/// A grid of fewer tiles for each multiprocessor starts all at once, so a block prefetches its own.
+const TILES_TO_STREAM: u32 = 8;
 
 /// How one run is cut up.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +27,7 @@ pub struct Tiling {
     pub(super) lead: u32,
     /// Batches in a warp's chunk.
     pub(super) batches: u32,
-    /// In tiles; 0 for no prefetch.
+    /// The tile that a block prefetches, counted from its own.
     pub(super) prefetch_ahead: u32,
 }
 
@@ -36,8 +35,8 @@ pub struct Tiling {
 #[derive(Debug)]
 pub struct Temp<V> {
     /// The states of the look-back.
-    pub states: Global<u64>,
-    /// The words that must be zero before the launch, unless it is just the state of a single tile.
+    pub states: Global<State>,
+    /// The words that must be zero before the launch.
     pub zeroed: Span<u64>,
     levels: [Carries<V>; MOST_LEVELS],
 }
@@ -47,9 +46,11 @@ const MOST_LEVELS: usize = 8;
 
 impl<V: Pod> Temp<V> {
     fn carve(carver: &mut Carver, tiles: u64, carries: u64) -> Self {
-        let zeroed = carver.take::<u64>(tiles + carries);
+        // A single tile looks back at nothing.
+        let state_words = if tiles > 1 { tiles * (size_of::<State>() / 8) as u64 } else { 0 };
+        let zeroed = carver.take::<u64>(state_words + carries);
         let mut levels = [Carries::NONE; MOST_LEVELS];
-        let mut targets = zeroed.part(tiles, carries);
+        let mut targets = zeroed.part(state_words, carries);
         for level in levels.iter_mut().take_while(|_| carries != 0) {
             *level = Carries { targets, values: carver.take(targets.len).start };
             if targets.len <= LANES.into() {
@@ -57,7 +58,7 @@ impl<V: Pod> Temp<V> {
             }
             targets = carver.take(targets.len.div_ceil(LANES.into()));
         }
-        Self { states: zeroed.start, zeroed, levels }
+        Self { states: Global::at(zeroed.start.address), zeroed, levels }
     }
 
     /// The carries that the select itself writes.
@@ -74,8 +75,29 @@ impl<V: Pod> Temp<V> {
     }
 }
 
-impl<K: Pod, V: Pod, R, S: Sink<K, V>> Select<K, V, R, S> {
+impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Select<K, V, R, S> {
     const INPUT_BYTES: u32 = (size_of::<K>() + size_of::<V>()) as u32;
+
+    /// Up to 48, 64, 80 and 128, a multiprocessor holds five, four, three and two blocks. Within those steps,
+    /// these are limits at which ptxas spills in no built-in kernel.
+    pub(super) const MOST_REGISTERS: u32 = {
+        let (keys, values) = (size_of::<K>(), size_of::<V>());
+        let (all_narrow, any_narrow) = (keys < 4 && values < 4, keys < 4 || values < 4);
+        match R::WEIGHT + S::WEIGHT {
+            _ if Self::INPUT_BYTES > 32 => 255,
+            0 if matches!(keys, 4 | 8 | 12 | 16) => 48,
+            0 if keys == 1 => 60,
+            0 if keys == 2 => 62,
+            0 => 64,
+            1 if !all_narrow => 64,
+            1 => 72,
+            3 if any_narrow => 128,
+            _ => 80,
+        }
+    };
+
+    /// Whether a block may have twice its usual warps: carries are sized for the usual number.
+    const MAY_WIDEN: bool = !S::HAS_CARRIES && Self::MOST_REGISTERS <= 64;
 
     /// Warps in a block: fewer than usual only for very large items.
     fn warps() -> u32 {
@@ -83,11 +105,11 @@ impl<K: Pod, V: Pod, R, S: Sink<K, V>> Select<K, V, R, S> {
     }
 
     fn most_batches(limits: &Limits) -> u32 {
+        let staged = Self::warps() * S::staging_bytes(S::Shape::ITEMS);
+        let wanted = TILE_BYTES
+            .div_ceil(staged.max(Self::warps() * S::Shape::ITEMS * Self::INPUT_BYTES / 2));
         // At least two blocks to a multiprocessor, so that one loads while the other waits.
-        let budget = TILE_BYTES.min(limits.shared_bytes / 2 - (1 << 10)) / Self::warps();
-        let batch_bytes =
-            S::staging_bytes(S::Shape::ITEMS).max(S::Shape::ITEMS * Self::INPUT_BYTES / 2);
-        ((budget + 64) / batch_bytes).max(1)
+        wanted.min((limits.shared_bytes / 2 - (2 << 10)) / staged).max(1)
     }
 
     fn smallest_tile() -> u64 {
@@ -97,7 +119,7 @@ impl<K: Pod, V: Pod, R, S: Sink<K, V>> Select<K, V, R, S> {
     /// An upper bound on the tiles of any run over at most `max_items`. It never shrinks as they grow.
     pub fn most_tiles(limits: &Limits, max_items: u64) -> u64 {
         let smallest = (max_items + u64::from(S::Shape::RUN)).div_ceil(Self::smallest_tile());
-        let while_growing = smallest.min((limits.multiprocessors * TILES_TO_FILL).into());
+        let while_growing = smallest.min(limits.multiprocessors.into());
         while_growing.max(smallest.div_ceil(Self::most_batches(limits).into()))
     }
 
@@ -120,20 +142,28 @@ impl<K: Pod, V: Pod, R, S: Sink<K, V>> Select<K, V, R, S> {
         let lead = to_alignment.wrapping_neg() % S::Shape::RUN;
 
         let smallest = (keys.span.len + u64::from(lead)).div_ceil(Self::smallest_tile()).max(1);
-        let to_fill = limits.multiprocessors * TILES_TO_FILL;
-        let batches =
-            smallest.div_ceil(to_fill.into()).min(Self::most_batches(limits).into()) as u32;
+        // Tiles grow once every multiprocessor has one.
+        let batches = smallest
+            .div_ceil(limits.multiprocessors.into())
+            .min(Self::most_batches(limits).into()) as u32;
         let blocks = smallest.div_ceil(batches.into()) as u32;
 
+        // A grid that is all resident has threads to spare, and more warps finish a tile sooner.
+        let widens =
+            blocks <= limits.multiprocessors && batches.is_multiple_of(2) && Self::MAY_WIDEN;
+        let (warps, batches) =
+            if widens { (2 * Self::warps(), batches / 2) } else { (Self::warps(), batches) };
+
         let capacity = batches * S::Shape::ITEMS;
-        let tile_bytes = Self::warps() * capacity * Self::INPUT_BYTES;
-        let ahead = (PREFETCH_BYTES / tile_bytes).min(limits.multiprocessors);
-        let prefetch_ahead = if blocks > to_fill { ahead } else { 0 };
+        let tile_bytes = warps * capacity * Self::INPUT_BYTES;
+        let streams = blocks > TILES_TO_STREAM * limits.multiprocessors;
+        let prefetch_ahead =
+            if streams { (PREFETCH_BYTES / tile_bytes).min(limits.multiprocessors) } else { 0 };
         // The copy out of staging may read one word past it.
-        let shared_bytes = SUM_BYTES + Self::warps() * S::staging_bytes(capacity) + 4;
+        let shared_bytes = SUM_BYTES + warps * S::staging_bytes(capacity) + 4;
         (
             Tiling { lead, batches, prefetch_ahead },
-            Geometry { blocks, threads: Self::warps() * LANES, shared_bytes },
+            Geometry { blocks, threads: warps * LANES, shared_bytes },
         )
     }
 }

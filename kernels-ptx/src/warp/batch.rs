@@ -29,13 +29,15 @@ pub trait Shape {
 }
 
 /// The shape that suits items of type `A` side by side with items of type `B`.
-pub struct ShapeOf<A, B = ()>(PhantomData<(A, B)>);
+///
+/// A batch of single bytes has `BYTE_ROWS`: a select has too few registers for four rows of them.
+pub struct ShapeOf<A, B = (), const BYTE_ROWS: usize = 2>(PhantomData<(A, B)>);
 
 const fn larger(a: usize, b: usize) -> usize {
     if a > b { a } else { b }
 }
 
-impl<A, B> Shape for ShapeOf<A, B> {
+impl<A, B, const BYTE_ROWS: usize> Shape for ShapeOf<A, B, BYTE_ROWS> {
     const RUN: u32 = {
         // Just long enough to make whole 16-byte vectors of the wider item.
         let size = larger(size_of::<A>(), size_of::<B>());
@@ -47,7 +49,8 @@ impl<A, B> Shape for ShapeOf<A, B> {
     };
     const ROWS: u32 = {
         let fit = LANE_BYTES / (Self::RUN as usize * larger(size_of::<A>(), size_of::<B>()));
-        if fit > MOST_ROWS { MOST_ROWS as u32 } else { larger(fit, 1) as u32 }
+        let most = if Self::RUN == 16 { BYTE_ROWS } else { MOST_ROWS };
+        if fit > most { most as u32 } else { larger(fit, 1) as u32 }
     };
 }
 
@@ -144,7 +147,7 @@ impl<T: Pod, S: Shape> Batch<T, S> {
     /// long as the batch lives.
     #[inline(always)]
     fn copy_run(from: &Registers<T>, from_row: u32, into: &mut Registers<T>, into_row: u32) {
-        if !size_of::<T>().is_multiple_of(4) && Self::RUN_BYTES.is_multiple_of(4) {
+        if align_of::<T>() < 4 && Self::RUN_BYTES.is_multiple_of(4) {
             let words = Self::RUN_BYTES / 4;
             for i in 0..words {
                 into.part_mut(into_row, words)[i] = math::opaque(from.part(from_row, words)[i]);

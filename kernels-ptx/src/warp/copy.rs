@@ -1,6 +1,7 @@
 //! From shared memory to global memory, in whole cache lines whatever the items are.
 
 use super::{LANES, lane};
+use crate::arch::global;
 use crate::memory::{Global, Shared, Span, strided};
 use bytemuck::Pod;
 
@@ -32,7 +33,10 @@ pub(crate) unsafe fn copy_out<T: Pod>(from: Shared<T>, output: Span<T>) {
         unsafe {
             let low = u64::from(from.add(word).read());
             let high = if in_words { 0 } else { u64::from(from.add(word + 1).read()) };
-            into.add(word.into()).write(((high << 32 | low) >> (8 * skew)) as u32);
+            global::stream(
+                into.add(word.into()).address,
+                ((high << 32 | low) >> (8 * skew)) as u32,
+            );
         }
     };
     let to_line = (into.address as u32 / 4).wrapping_neg() % LANES;

@@ -1,6 +1,7 @@
 //! A batch-sized window on an input, for kernels that must know every item's place in the order.
 
 use super::{Batch, LANES, Mask, Shape, broadcast, from_below, lane};
+use crate::arch::math;
 use crate::memory::{Global, Span};
 use bytemuck::Pod;
 use core::marker::PhantomData;
@@ -53,11 +54,36 @@ impl<S: Shape> Frame<S> {
         if lane() == 0 { outside } else { below }
     }
 
+    /// `S::run_start` for the paths that few frames take. The optimiser cannot hoist it out of the loop over
+    /// frames, where it would hold registers all the time.
+    fn rare_run_start() -> impl Fn(u32) -> u32 {
+        let first = math::opaque(S::run_start(0));
+        move |row| first + row * LANES * S::RUN
+    }
+
     /// Which of this lane's places hold real items.
-    pub(crate) fn real(&self) -> Mask {
-        let below =
-            |bound: u32, row| (1 << bound.saturating_sub(S::run_start(row)).min(S::RUN)) - 1;
+    fn real(&self) -> Mask {
+        let run_start = Self::rare_run_start();
+        let below = |bound: u32, row| (1 << bound.saturating_sub(run_start(row)).min(S::RUN)) - 1;
         core::array::from_fn(|row| below(self.end, row as u32) & !below(self.first, row as u32))
+    }
+
+    /// Whether the last place holds an item.
+    pub(crate) fn is_filled(&self) -> bool {
+        self.end == S::ITEMS
+    }
+
+    /// Sets the bits of places without an item in `gaps`, and of the place after the last item in `end`.
+    pub(crate) fn mark_gaps(&self, gaps: &mut Mask, end: &mut Mask) {
+        if self.is_whole() {
+            return;
+        }
+        let (real, run_start) = (self.real(), Self::rare_run_start());
+        for row in 0..S::ROWS as usize {
+            gaps[row] |= !real[row] & ((1 << S::RUN) - 1);
+            let past = self.end.wrapping_sub(run_start(row as u32));
+            end[row] |= if past < S::RUN { 1 << past } else { 0 };
+        }
     }
 
     /// Clears the bits of places without an item.
@@ -82,9 +108,9 @@ impl<S: Shape> Frame<S> {
             // SAFETY: every place holds an item of the input, and the first is aligned.
             unsafe { Batch::load_runs(start, S::run_start) }
         } else {
+            let run_start = Self::rare_run_start();
             let nearest = |row, i: u32| {
-                // Clamped run by run, which leaves the optimiser no place to hoist into a register.
-                let run = S::run_start(row).min(self.end - 1);
+                let run = run_start(row).min(self.end - 1);
                 let place = run + i.min(self.end - 1 - run);
                 if row == 0 { place.max(self.first) } else { place }
             };

@@ -5,6 +5,8 @@ use super::{Batch, LANES, Shape, ShapeOf, lane};
 use crate::memory::Span;
 use bytemuck::Pod;
 
+type Layout<T> = ShapeOf<T, (), 4>;
+
 /// A span cut into a head, whole runs and a tail. Head and tail are each shorter than a run.
 pub(crate) struct Runs<T> {
     pub(crate) head: Span<T>,
@@ -14,18 +16,18 @@ pub(crate) struct Runs<T> {
 
 /// A batch of [`Runs`]. The last one may hold fewer runs than there are places.
 pub(crate) struct RunBatch<T: Pod> {
-    batch: Batch<T, ShapeOf<T>>,
+    batch: Batch<T, Layout<T>>,
     first: u64,
     len: u32,
 }
 
 impl<T: Pod> Runs<T> {
-    pub(crate) const ROWS: u32 = ShapeOf::<T>::ROWS;
-    pub(crate) const BATCH_ITEMS: u64 = ShapeOf::<T>::ITEMS as u64;
-    const RUN: u32 = ShapeOf::<T>::RUN;
+    pub(crate) const ROWS: u32 = Layout::<T>::ROWS;
+    pub(crate) const BATCH_ITEMS: u64 = Layout::<T>::ITEMS as u64;
+    const RUN: u32 = Layout::<T>::RUN;
 
     pub(crate) fn new(span: Span<T>) -> Self {
-        let head = span.part(0, Batch::<T, ShapeOf<T>>::items_to_alignment(span.start).into());
+        let head = span.part(0, Batch::<T, Layout<T>>::items_to_alignment(span.start).into());
         let rest = span.len - head.len;
         let ragged = rest % u64::from(Self::RUN);
         let body = Span { start: span.start.add(head.len), len: rest - ragged };
@@ -55,9 +57,9 @@ impl<T: Pod> Runs<T> {
         let len = len as u32;
         // Places past the end repeat the last run, so that no load waits behind a branch.
         let last_run = len.checked_sub(Self::RUN)?;
-        let run = |row| ShapeOf::<T>::run_start(row).min(last_run);
+        let run = |row| Layout::<T>::run_start(row).min(last_run);
         let batch =
-            if Batch::<T, ShapeOf<T>>::ALWAYS_ALIGNS || Batch::<T, ShapeOf<T>>::is_aligned(start) {
+            if Batch::<T, Layout<T>>::ALWAYS_ALIGNS || Batch::<T, Layout<T>>::is_aligned(start) {
                 // SAFETY: the body is whole aligned runs, and no offset passes the last.
                 unsafe { Batch::load_runs(start, run) }
             } else {
@@ -71,8 +73,8 @@ impl<T: Pod> Runs<T> {
 impl<T: Pod> RunBatch<T> {
     /// This lane's run of `row` and the index of its first item in the span.
     #[inline(always)]
-    pub(crate) fn run(&self, row: u32) -> Option<(Run<T, ShapeOf<T>>, u64)> {
-        let place = ShapeOf::<T>::run_start(row);
+    pub(crate) fn run(&self, row: u32) -> Option<(Run<T, Layout<T>>, u64)> {
+        let place = Layout::<T>::run_start(row);
         (place < self.len).then(|| (self.batch.run(row), self.first + u64::from(place)))
     }
 }

@@ -15,7 +15,17 @@ pub(crate) fn join<T>(left: Option<T>, right: Option<T>, combine: impl Fn(T, T) 
 }
 
 /// Combines the lanes' parts in lane order. Lane 0 gets the result, the others nothing.
-pub(crate) fn reduce<T: Pod>(mut part: Option<T>, combine: impl Fn(T, T) -> T) -> Option<T> {
+///
+/// A `neutral` value stands in for missing parts, which saves tracking them.
+pub(crate) fn reduce<T: Pod>(
+    mut part: Option<T>,
+    neutral: Option<T>,
+    combine: impl Fn(T, T) -> T,
+) -> Option<T> {
+    if let Some(neutral) = neutral {
+        let step = |value, &distance| combine(value, from_above(value, distance));
+        return Some(DISTANCES.iter().fold(part.unwrap_or(neutral), step)).filter(|_| lane() == 0);
+    }
     let present = ballot(part.is_some()) >> lane();
     for distance in DISTANCES {
         let above = from_above(part.unwrap_or(T::zeroed()), distance);

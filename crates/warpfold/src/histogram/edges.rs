@@ -88,7 +88,7 @@ impl<B: Backend> Queue<B> {
         let order = Order::<T>::rising();
         let ranks: Vec<u128> = edges
             .iter()
-            .map(|&edge| order.count_below(|value| value.to_bound() < edge.exact()))
+            .map(|&edge| Order::partition_point(|value: T| value.to_bound() < edge.exact()))
             .collect();
         let (first, end) = (ranks[0], ranks[ranks.len() - 1]);
         let word = |rank: u128| T::Word::truncate(rank as u64);

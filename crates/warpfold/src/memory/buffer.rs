@@ -96,21 +96,20 @@ impl<B: Backend, T: Pod> Buffer<B, T> {
         unsafe { ViewMut::from_raw(self.allocation.address, self.len) }
     }
 
-    /// A destroyed context's addresses may be handed out again, so a buffer must vouch for its own.
-    fn loan(&self) -> Result<Loan<'_>> {
-        Entered::new(&*self.allocation.device).map(|_| self.view().loan())
+    fn loan(&self) -> Loan<'_> {
+        Loan { owner: Some(&self.allocation), ..self.view().loan() }
     }
 }
 
 impl<B: Backend, T: Pod> Input<B, T> for Buffer<B, T> {
     fn lend<'a>(&'a self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
-        self.loan()
+        Ok(self.loan())
     }
 }
 
 impl<B: Backend, T: Pod> Output<B, T> for Buffer<B, T> {
     fn lend_mut<'a>(&'a mut self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
-        self.loan()
+        Ok(self.loan())
     }
 }
 
@@ -126,8 +125,9 @@ pub struct TempStorage<B> {
 }
 
 impl<B: Backend> TempStorage<B> {
-    /// The header is private to kernels that leave it zero, as it starts.
-    pub(crate) const HEADER_BYTES: usize = 256;
+    /// The header is private to kernels that leave it zero, as it starts. It holds the mailbox of any reduce
+    /// whose totals have up to 16 bytes.
+    pub(crate) const HEADER_BYTES: usize = 16 << 10;
 
     pub(crate) fn new(device: &Arc<dyn Device>, bytes: usize) -> Result<Self> {
         // SAFETY: the header is the start of the new allocation.
@@ -151,6 +151,6 @@ impl<B: Backend> TempStorage<B> {
 impl<B: Backend> Output<B, u8> for TempStorage<B> {
     fn lend_mut<'a>(&'a mut self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
         let body = Loan::new(self.allocation.address + Self::HEADER_BYTES as u64, self.bytes);
-        Ok(Loan { temp: Some(&self.allocation), ..body })
+        Ok(Loan { owner: Some(&self.allocation), has_header: true, ..body })
     }
 }

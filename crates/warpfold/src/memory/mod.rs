@@ -49,15 +49,24 @@ pub struct Loan<'a> {
     pub(crate) len: usize,
     /// The address of a count that cuts the length short.
     pub(crate) limit: Option<u64>,
-    /// Owned temp storage, whose allocation begins with its header.
-    pub(crate) temp: Option<&'a Allocation>,
+    /// The allocation, if warpfold made it.
+    pub(crate) owner: Option<&'a Allocation>,
+    /// Whether it is owned temp storage, whose allocation begins with its header.
+    pub(crate) has_header: bool,
     /// For the memory and for its limit.
     pub(crate) guards: [Guard<'a>; 2],
 }
 
 impl<'a> Loan<'a> {
     pub(crate) fn new(address: u64, len: usize) -> Self {
-        Self { address, len, limit: None, temp: None, guards: Default::default() }
+        Self {
+            address,
+            len,
+            limit: None,
+            owner: None,
+            has_header: false,
+            guards: Default::default(),
+        }
     }
 
     #[cfg(feature = "cudarc-019")]

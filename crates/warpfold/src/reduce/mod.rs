@@ -20,8 +20,8 @@ use crate::plan::Plan;
 use crate::{Backend, Input, Output, Queue, Result};
 use std::marker::PhantomData;
 use warpfold_kernels::launch::{Carver, Limits};
-use warpfold_kernels::memory::{Global, Span};
-use warpfold_kernels::reduce::{Fold, Reduce as Kernel, Temp};
+use warpfold_kernels::memory::Global;
+use warpfold_kernels::reduce::{Fold, Mailbox, Reduce as Kernel};
 
 /// Makes the plans that combine the items of an input.
 #[derive(Debug)]
@@ -32,9 +32,8 @@ type Results<F> = (Global<<F as Fold>::Result>, Global<<F as Fold>::Second>);
 impl<B: Backend> Plan<B> {
     fn reduce<F: Fold>(queue: &Queue<B>, max_items: usize, code: Code) -> Result<Self> {
         let size = |limits: &Limits, max_items| {
-            Carver::bytes(|carver| {
-                Temp::<F::Total>::carve(carver, Kernel::<F>::geometry(limits, max_items).blocks)
-            })
+            let slots = Mailbox::<F::Total>::slots(Kernel::<F>::most_blocks(limits, max_items));
+            Carver::bytes(|carver| carver.take::<u64>(slots))
         };
         Self::new::<F::Item>(queue, max_items, size, |load| load(code))
     }
@@ -56,18 +55,19 @@ impl<B: Backend> Plan<B> {
         let (result, second) = results(&mut call)?;
 
         let geometry = Kernel::<F>::geometry(self.limits(), input.span.len);
-        let mut temp = Temp::carve(&mut storage.carver, geometry.blocks);
-        match storage.zero_word {
-            Some(word) => temp.ticket = word,
+        let (needed, mut slots) = (Mailbox::<F::Total>::slots(geometry.blocks), storage.header);
+        if slots.len < needed {
+            slots = storage.carver.take(needed);
             // SAFETY: the plan sized the temp storage for at least this grid.
-            None if geometry.blocks > 1 => unsafe {
-                call.zero(Span { start: temp.ticket, len: 1 })?
-            },
-            None => {}
+            unsafe { call.zero(slots)? };
         }
-        // SAFETY: the ticket is zero, every address is from this call, and the caller vouches for the kernel.
+        // SAFETY: the slots are zero, every address is from this call, and the caller vouches for the kernel.
         unsafe {
-            call.launch(self.kernels, geometry, &Kernel { input, temp, result, second, fold })
+            call.launch(
+                self.kernels,
+                geometry,
+                &Kernel { input, mailbox: Mailbox::new(slots), result, second, fold },
+            )
         }
     }
 

@@ -17,7 +17,7 @@ pub(crate) trait Sizing {
     fn temp_bytes(limits: &Limits, max_items: u64) -> usize;
 }
 
-impl<K: Pod, V: Pod, R, S: Sink<K, V>> Sizing for Select<K, V, R, S> {
+impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Sizing for Select<K, V, R, S> {
     type Read = (K, V);
 
     fn temp_bytes(limits: &Limits, max_items: u64) -> usize {
@@ -165,9 +165,7 @@ impl<'a, B: Backend, K: Pod, V: Pod> Run<'a, B, K, V> {
             Select { keys, values, count, look_back, tiling, sink: sink(temp.carries()), rule };
         // SAFETY: the plan sized the temp storage for at least these tiles; the rest is the caller's promise.
         unsafe {
-            if temp.zeroed.len > 1 {
-                self.call.zero(temp.zeroed)?;
-            }
+            self.call.zero(temp.zeroed)?;
             self.call.launch(function, geometry, &kernel).map(|()| temp)
         }
     }

@@ -65,10 +65,11 @@ impl Context {
         const THREADS_PER_MULTIPROCESSOR: u32 = 39;
         const CAPABILITY: [u32; 2] = [75, 76];
         const SHARED_BYTES_OPT_IN: u32 = 97;
-        // SAFETY: the pointer is to a local.
         let attribute = |which| {
-            get(|out| unsafe { self.driver.cuDeviceGetAttribute(out, which, self.ordinal) })
-                .map(|value| value as u32)
+            // SAFETY: the pointer is to a local.
+            let value =
+                get(|out| unsafe { self.driver.cuDeviceGetAttribute(out, which, self.ordinal) });
+            value.map(|value| value as u32)
         };
 
         let sm = 10 * attribute(CAPABILITY[0])? + attribute(CAPABILITY[1])?;

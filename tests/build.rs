@@ -1,0 +1,5 @@
+//! Compiles the suite's own types and functions.
+
+fn main() {
+    warpfold_build::compile(["suite/kernels.rs"]);
+}

@@ -1,0 +1,119 @@
+//! What a user's build says: misuse that must not compile, and the messages of the build helper.
+
+mod project;
+
+use project::Project;
+
+const KEEP: &str = "
+    use bytemuck::{Pod, Zeroable};
+    #[derive(Clone, Copy, Pod, Zeroable)]
+    #[repr(C)]
+    pub struct Keep(pub State);
+    impl<T> warpfold::Predicate<T> for Keep {
+        fn test(&self, _: T) -> bool { true }
+    }
+";
+
+fn kernels(state: &str, declared: &str) -> String {
+    format!("{KEEP} type State = {state}; warpfold::kernels! {{ {declared} }}")
+}
+
+#[test]
+fn misuse_does_not_compile() {
+    let project = Project::new("misuse", "");
+    project.write("app/src/kernels.rs", &kernels("u32", "SelectIf(u32, Keep);"));
+    project.main("plan.run(&mut temp, &input, &mut output, &mut count, keep)?;").passes("check");
+
+    let misuses = [
+        (
+            "plan.run(&mut temp, &input, &mut output, &mut 0_u64, keep)?;",
+            "`u64` is not writable device memory",
+        ),
+        ("plan.run(&mut temp, &vec![1], &mut output, &mut count, keep)?;", "is not device memory"),
+        (
+            "plan.run(&mut temp, &output, &mut output, &mut count, keep)?;",
+            "cannot borrow `output` as mutable",
+        ),
+        (
+            "plan.run(&mut temp, &input, &mut output.view(), &mut count, keep)?;",
+            "is not writable device memory",
+        ),
+        (
+            "plan.run(&mut temp, &queue.upload(&[1.0])?, &mut output, &mut count, keep)?;",
+            "that holds `u32`",
+        ),
+        ("let view = input.view(); drop(input); queue.max(&view)?;", "cannot move out of `input`"),
+        ("let _: u8 = queue.sum(&input)?;", "SumOf"),
+        ("DeviceHistogram::histogram_even::<u32, u16>(&queue, 1, 1)?;", "Counter"),
+        ("queue.histogram_even(&input, 1, 0.0..1.0)?;", "Level"),
+        ("queue.count_if(&input, keep)?;", "name it in the `warpfold::kernels!` call"),
+    ];
+    for (code, message) in misuses {
+        project.main(code).fails("check", message);
+    }
+    project
+        .main("queue.select_flagged(&queue.alloc::<[u8; 5]>(1)?, &queue.alloc(1)?)?;")
+        .fails("build", "1, 2, 4, 8, 12 or 16 bytes");
+
+    project.main("");
+    let declarations = [
+        ("[u8; 1025]", "SelectIf(u32, Keep);", "at most 1 KiB of state"),
+        ("u32", "SelectIf(u32, Keep); SelectIf([u8; 513], Keep);", "at most 512 bytes"),
+        ("u32", "SelectIf(u32, Keep); Select(u8, Keep);", "is not a kernel"),
+    ];
+    for (state, declared, message) in declarations {
+        project.write("app/src/kernels.rs", &kernels(state, declared)).fails("check", message);
+    }
+    project
+        .write("app/build.rs", "fn main() { warpfold_build::compile([\"src/gone.rs\"]); }")
+        .fails("check", "src/gone.rs does not exist");
+    project
+        .write("app/build.rs", "fn main() {}")
+        .fails("check", "needs a build.rs that calls `warpfold_build::compile`");
+}
+
+#[test]
+#[ignore = "needs the rust-src component"]
+fn the_build_helper_says_what_to_do() {
+    let project = Project::new("helper", "'raw'");
+    let good = kernels("shared::Limit", "SelectIf(u32, Keep);");
+    project.write("app/src/kernels.rs", &good).main("").passes("check");
+    assert!(!project.passes("check").contains("Dirty"), "nothing changed, yet the build ran again");
+    assert!(
+        project
+            .write("shared/src/lib.rs", "#![no_std]\npub type Limit = u64;")
+            .passes("check")
+            .contains("Dirty helper")
+    );
+    project.passes("clippy");
+
+    project
+        .main("let _: Option<&dyn Input<backend::Raw, u32>> = Some(&input);")
+        .fails("check", "is not device memory of `");
+    project.main("").fails_with(
+        "check",
+        ("WARPFOLD_RUST_SRC", "/nowhere"),
+        "rustup component add rust-src",
+    );
+
+    let by_target = "#[cfg(unix)] const N: usize = 1; #[cfg(not(unix))] const N: usize = 2;";
+    let swapped =
+        "#[repr(C)] pub struct Pair { #[cfg(unix)] a: u32, b: f32, #[cfg(not(unix))] a: u32 }";
+    let faults = [
+        (format!("{good} pub fn f() -> u32 {{ std::process::id() }}"), "without `std`"),
+        (format!("{good} pub fn f() -> u32 {{ 1.5 }}"), "kernels.rs:"),
+        (format!("{good} mod other;"), "is in another file"),
+        (
+            kernels("[u8; N]", "SelectIf(u32, Keep);") + by_target,
+            "another size or alignment on the GPU",
+        ),
+        (format!("{good} {swapped}"), "the layout of `Pair` depends on a `cfg`"),
+    ];
+    for (source, message) in faults {
+        project.write("app/src/kernels.rs", &source).fails("check", message);
+    }
+    project
+        .write("app/src/kernels.rs", &good)
+        .main("warpfold::kernels! { SelectIf(u8, kernels::Keep); }")
+        .fails("check", "list its file");
+}

@@ -1,0 +1,149 @@
+//! Contexts that are not current, not the only one, destroyed or faulted.
+
+use crate::{alone, ok, refused, start, works};
+use cust::context::legacy;
+use cust::prelude::*;
+use cust::sys;
+use warpfold::__private::image::Image;
+use warpfold::{Compiled, DeviceSelect, Error, Is, Predicate, Queue, kind};
+
+const HEADER: &str = ".version 7.4\n.target sm_75\n.address_size 64\n";
+
+fn current() -> sys::CUcontext {
+    let mut context = std::ptr::null_mut();
+    // SAFETY: the pointer is to a local.
+    ok(unsafe { sys::cuCtxGetCurrent(&mut context) });
+    context
+}
+
+fn second_context() -> legacy::Context {
+    legacy::Context::create_and_push(
+        legacy::ContextFlags::SCHED_AUTO,
+        Device::get_device(0).unwrap(),
+    )
+    .unwrap()
+}
+
+/// Launches the application's own kernel `own`.
+fn launch(stream: &Stream, ptx: &str) -> Module {
+    let module = Module::from_ptx(format!("{HEADER}{ptx}"), &[]).unwrap();
+    // SAFETY: the kernel takes no arguments, and the process is this test's alone.
+    unsafe { stream.launch(&module.get_function("own").unwrap(), 1, 1, 0, &[]) }.unwrap();
+    module
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn two_contexts_work_whichever_is_current() {
+    alone(|| {
+        let (_primary, _, first) = start();
+        let _other = second_context();
+        let (second, before) =
+            (Queue::new(Stream::new(StreamFlags::DEFAULT, None).unwrap()).unwrap(), current());
+        works(&first);
+        works(&second);
+        refused(
+            first.sum::<i32, i32>(&second.upload(&[1]).unwrap()),
+            "`input` belongs to another context",
+        );
+        assert_eq!(current(), before);
+
+        std::thread::scope(|scope| {
+            for queue in [&first, &second] {
+                scope.spawn(move || {
+                    works(queue);
+                    assert!(current().is_null());
+                });
+            }
+        });
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_destroyed_context_is_an_error() {
+    alone(|| {
+        let (_primary, _, survivor) = start();
+        let context = second_context();
+        let queue = Queue::new(Stream::new(StreamFlags::DEFAULT, None).unwrap()).unwrap();
+        let (input, plan) =
+            (queue.upload(&[1]).unwrap(), DeviceSelect::r#if::<i32, Is<i32>>(&queue, 1).unwrap());
+        drop(context);
+
+        // Its handle and addresses may well be reused.
+        let _successor = second_context();
+        let _memory = DeviceBuffer::from_slice(&[0_u8; 4096]).unwrap();
+        assert_eq!(queue.sum::<i32, i32>(&input), Err(Error::ContextDestroyed));
+        assert_eq!(survivor.sum::<i32, i32>(&input), Err(Error::ContextDestroyed));
+        drop((queue, input, plan));
+        works(&survivor);
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_fault_in_the_applications_kernel_is_reported_as_that() {
+    alone(|| {
+        let (_context, stream, queue) = start();
+        let input = queue.upload(&[1]).unwrap();
+        let _module = launch(&stream, ".visible .entry own() { st.global.u32 [16], 1; ret; }");
+        assert!(stream.synchronize().is_err());
+        refused(
+            queue.sum::<i32, i32>(&input),
+            "an earlier kernel in this context faulted (CUDA_ERROR_ILLEGAL_ADDRESS)",
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_kernel_that_printed_changes_nothing() {
+    alone(|| {
+        let (_context, stream, _) = start();
+        let print = ".extern .func (.param .b32 n) vprintf(.param .b64 f, .param .b64 a);\n\
+            .global .b8 text[2] = {10, 0};\n\
+            .visible .entry own() { .reg .b64 %f; .reg .b32 %n; cvta.global.u64 %f, text; call (%n), vprintf, (%f, 0); ret; }";
+        let _module = launch(&stream, print);
+        stream.synchronize().unwrap();
+        works(&Queue::new(stream).unwrap());
+    });
+}
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct FromTheFuture;
+
+impl Predicate<u8> for FromTheFuture {
+    fn test(&self, _: u8) -> bool {
+        true
+    }
+}
+
+// SAFETY: no driver loads this PTX, so it never runs.
+unsafe impl Compiled<kind::SelectIf, u8> for FromTheFuture {
+    const IMAGES: &[Image] =
+        &[Image::of::<warpfold::__private::image::instance::SelectIf<u8, Self>>(
+            "future",
+            Some(".version 99.0\n.target sm_75\n"),
+        )];
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_failed_load_gives_the_log_and_both_versions() {
+    alone(|| {
+        let (_context, _, queue) = start();
+        let Err(Error::KernelLoad { ptx_version, driver_version, log, .. }) =
+            DeviceSelect::r#if::<u8, FromTheFuture>(&queue, 1)
+        else {
+            panic!("the load did not fail as it should")
+        };
+        assert!(
+            ptx_version == "99.0"
+                && driver_version.parse::<f32>().unwrap() > 11.0
+                && log.contains("99.0"),
+            "{log}"
+        );
+        works(&queue);
+    });
+}

@@ -1,0 +1,108 @@
+//! Capture and replay.
+
+use crate::{alone, ok, refused, start};
+use cudarc::driver::CudaContext;
+use cust::sys;
+use std::ptr::null_mut;
+use warpfold::{
+    Backend, Counted, DeviceHistogram, DeviceReduce, DeviceSelect, Is, Output, Plus, Queue,
+};
+
+/// Captures what `work` enqueues on `stream`, and returns what replays it.
+fn capture(stream: sys::CUstream, work: impl FnOnce()) -> impl Fn() {
+    let (mut graph, mut executable) = (null_mut(), null_mut());
+    // SAFETY: the stream is live, and each test replays only while it holds the plans and buffers.
+    unsafe {
+        ok(sys::cuStreamBeginCapture_v2(
+            stream,
+            sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL,
+        ));
+        work();
+        ok(sys::cuStreamEndCapture(stream, &mut graph));
+        ok(sys::cuGraphInstantiate_v2(&mut executable, graph, null_mut(), null_mut(), 0));
+        move || ok(sys::cuGraphLaunch(executable, stream))
+    }
+}
+
+fn replays<B: Backend>(
+    queue: &Queue<B>,
+    stream: sys::CUstream,
+    temp: &mut impl Output<B, u8>,
+    repeats: usize,
+) {
+    let len = 3 * repeats;
+    let (select, sum) = (
+        DeviceSelect::r#if(queue, len).unwrap(),
+        DeviceReduce::sum::<i32, i64>(queue, len).unwrap(),
+    );
+    let (histogram, by_key) = (
+        DeviceHistogram::histogram_even(queue, len, 4).unwrap(),
+        DeviceReduce::reduce_by_key(queue, len).unwrap(),
+    );
+    let [mut input, mut kept, mut keys, mut totals] =
+        [len, len, 1, 1].map(|len| queue.alloc::<i32>(len).unwrap());
+    let (mut count, mut runs, mut total) =
+        (queue.alloc(1).unwrap(), queue.alloc(1).unwrap(), queue.alloc(1).unwrap());
+    let (mut counts, spare) = (queue.alloc::<u32>(4).unwrap(), queue.alloc::<u8>(1).unwrap());
+
+    let replay = capture(stream, || {
+        select.run(temp, &input, &mut kept, &mut count, Is::greater_than(0)).unwrap();
+        let kept = Counted::new(&kept, &count);
+        sum.run(temp, &kept, &mut total).unwrap();
+        histogram.run(temp, &kept, &mut counts, 0..4).unwrap();
+        by_key.run(temp, &kept, &kept, &mut keys, &mut totals, &mut runs, Plus).unwrap();
+        // Neither of these may spoil the capture.
+        refused(queue.sum::<i32, i64>(&input), "the stream is capturing a graph");
+        drop(spare);
+    });
+
+    let n = repeats as u32;
+    for (frame, expected, bins, first_total) in
+        [([1, -1, 2], &[1, 2][..], [0, n, n, 0], 1), ([-1, -1, 3], &[3], [0, 0, 0, n], 3 * n)]
+    {
+        queue.upload_into(&frame.repeat(repeats), &mut input).unwrap();
+        replay();
+        assert!(queue.download(&Counted::new(&kept, &count)).unwrap() == expected.repeat(repeats));
+        assert_eq!(queue.download(&total).unwrap(), [3 * i64::from(n)]);
+        assert_eq!(queue.download(&counts).unwrap(), bins);
+        assert_eq!(queue.download(&totals).unwrap(), [first_total as i32]);
+    }
+}
+
+fn replays_with_any_storage<B: Backend>(queue: &Queue<B>, stream: sys::CUstream) {
+    for repeats in [1, 1_000_000] {
+        replays(queue, stream, &mut queue.temp_storage(1 << 20).unwrap(), repeats);
+        replays(queue, stream, &mut queue.upload(&vec![0xff; 1 << 20]).unwrap(), repeats);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn cust_replays_on_new_data() {
+    alone(|| {
+        let (_context, stream, queue) = start();
+        replays_with_any_storage(&queue, stream.as_inner());
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn cudarc_captures_only_without_event_tracking() {
+    alone(|| {
+        let context = CudaContext::new(0).unwrap();
+        let stream = context.new_stream().unwrap();
+        let (queue, handle) = (Queue::new(stream.clone()).unwrap(), stream.cu_stream().cast());
+        replays_with_any_storage(&queue, handle);
+
+        let plan = DeviceReduce::sum::<i32, i32>(&queue, 2).unwrap();
+        let mut temp = queue.temp_storage(plan.temp_storage_bytes()).unwrap();
+        let (input, mut total) =
+            (stream.clone_htod(&[3, 4]).unwrap(), stream.alloc_zeros(1).unwrap());
+        let _ =
+            capture(handle, || refused(plan.run(&mut temp, &input, &mut total), "event tracking"));
+        // SAFETY: everything here is on one stream.
+        unsafe { context.disable_event_tracking() };
+        capture(handle, || plan.run(&mut temp, &input, &mut total).unwrap())();
+        assert_eq!(stream.clone_dtoh(&total).unwrap(), [7]);
+    });
+}

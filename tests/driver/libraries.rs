@@ -1,0 +1,64 @@
+//! The back ends' own buffers.
+
+use crate::{alone, refused, start};
+use cudarc::driver::CudaContext;
+use cust::memory::{DeviceBox, DeviceBuffer};
+use cust::prelude::CopyDestination;
+use warpfold::{DeviceReduce, DeviceSelect, Error, Is, Queue, View, ViewMut};
+
+#[test]
+#[ignore = "needs a GPU"]
+fn cust_buffers_boxes_and_pool_memory_go_in_as_they_are() {
+    alone(|| {
+        let (_context, stream, queue) = start();
+        let plan = DeviceSelect::r#if(&queue, 4).unwrap();
+        let mut temp = DeviceBuffer::from_slice(&vec![0xff_u8; plan.temp_storage_bytes()]).unwrap();
+        let (input, mut count) =
+            (DeviceBuffer::from_slice(&[9, 2, 8, 4]).unwrap(), DeviceBox::new(&0).unwrap());
+        // SAFETY: it is written before it is read, on the stream that allocates it.
+        let mut pooled = unsafe { DeviceBuffer::<i32>::uninitialized_async(2, &stream) }.unwrap();
+
+        plan.run(&mut temp, &input, &mut pooled, &mut count, Is::less_than(7)).unwrap();
+        let (last, mut first) = (
+            View::from(&input).slice(2..3).unwrap(),
+            ViewMut::from(&mut pooled).slice(..1).unwrap(),
+        );
+        plan.run(&mut temp, &last, &mut first, &mut queue.alloc(1).unwrap(), Is::finite()).unwrap();
+        stream.synchronize().unwrap();
+        let mut selected = 0;
+        count.copy_to(&mut selected).unwrap();
+        assert_eq!((pooled.as_host_vec().unwrap(), selected), (vec![8, 4], 2));
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn cudarc_slices_are_ordered_across_streams_by_their_events() {
+    alone(|| {
+        let context = CudaContext::new(0).unwrap();
+        let [producer, own, consumer] = [(); 3].map(|()| context.new_stream().unwrap());
+        let (queue, len) = (Queue::new(own).unwrap(), 1 << 28);
+        let plan = DeviceReduce::sum::<u8, u64>(&queue, len).unwrap();
+        let mut temp = queue.temp_storage(plan.temp_storage_bytes()).unwrap();
+        let (ones, mut input) = (
+            producer.clone_htod(&vec![1_u8; len]).unwrap(),
+            producer.alloc_zeros::<u8>(len).unwrap(),
+        );
+        let mut totals = consumer.alloc_zeros::<u64>(2).unwrap();
+
+        // Without the waits, the sum would run long before the copy.
+        (0..100).for_each(|_| producer.memset_zeros(&mut input).unwrap());
+        producer.memcpy_dtod(&ones, &mut input).unwrap();
+        plan.run(&mut temp, &input.slice(1..), &mut totals.slice_mut(1..)).unwrap();
+        assert_eq!(consumer.clone_dtoh(&totals).unwrap(), [0, len as u64 - 1]);
+
+        refused(Queue::new(context.per_thread_stream()), "the per-thread stream");
+        crate::works(&Queue::new(context.default_stream()).unwrap());
+        let foreign = CudaContext::new_non_primary(0, 0)
+            .unwrap()
+            .default_stream()
+            .alloc_zeros::<u8>(1)
+            .unwrap();
+        assert!(matches!(queue.max(&foreign), Err(Error::ForeignMemory { .. })));
+    });
+}

@@ -1,0 +1,33 @@
+//! What only a real driver shows: contexts, faults, graphs, the libraries' own buffers and huge inputs.
+
+mod contexts;
+mod graphs;
+mod huge;
+mod libraries;
+
+use cust::prelude::{Context, Stream, StreamFlags};
+use cust::sys::CUresult;
+use std::sync::Arc;
+use warpfold::backend::Cust;
+use warpfold::{Backend, Is, Queue};
+use warpfold_tests::{alone, refused};
+
+fn start() -> (Context, Arc<Stream>, Queue<Cust>) {
+    let context = cust::quick_init().unwrap();
+    let stream = Arc::new(Stream::new(StreamFlags::DEFAULT, None).unwrap());
+    (context, Arc::clone(&stream), Queue::new(stream).unwrap())
+}
+
+#[track_caller]
+fn ok(result: CUresult) {
+    assert_eq!(result, CUresult::CUDA_SUCCESS);
+}
+
+/// Checks that all three primitives work.
+#[track_caller]
+fn works<B: Backend>(queue: &Queue<B>) {
+    let input = queue.upload(&[1, -1, 2].repeat(50_000)).unwrap();
+    assert_eq!(queue.select_if(&input, Is::greater_than(0)).unwrap().len(), 100_000);
+    assert_eq!(queue.sum(&input), Ok(100_000));
+    assert_eq!(queue.histogram_even(&input, 2, -2..2).unwrap(), [50_000, 50_000]);
+}

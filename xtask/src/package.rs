@@ -1,0 +1,78 @@
+//! Uses the crates as a stranger would: from their packages and from git, outside the checkout.
+
+use crate::shell::{Run, cargo, root, work_folder};
+use crate::tools;
+use anyhow::Result;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+const PUBLISHED: [&str; 4] =
+    ["warpfold-emulator", "warpfold-kernels", "warpfold", "warpfold-build"];
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub fn run() -> Result<()> {
+    let (outside, target) = (tempfile::tempdir()?, work_folder("outside"));
+    let mut package = cargo(&["package", "--no-verify", "--allow-dirty", "--target-dir"]);
+    package.arg(&target).args(PUBLISHED.map(|name| format!("--package={name}"))).run()?;
+
+    let mut patches = String::from("[patch.crates-io]\n");
+    for name in PUBLISHED {
+        let archive = target.join(format!("package/{name}-{VERSION}.crate"));
+        Command::new("tar").arg("-xzf").arg(archive).arg("-C").arg(outside.path()).run()?;
+        patches += &format!("{name} = {{ path = '../{name}-{VERSION}' }}\n");
+    }
+    try_out(&outside.path().join("packaged"), &format!("version = '{VERSION}'"), &patches)?;
+    // Cargo clones the last commit, so uncommitted changes are not part of this round.
+    try_out(&outside.path().join("from-git"), &format!("git = 'file://{}'", root().display()), "")
+}
+
+/// Builds the quickstart and the points example in a new workspace that gets warpfold from `source`.
+fn try_out(folder: &Path, source: &str, patches: &str) -> Result<()> {
+    let header = |name: &str| {
+        format!(
+            "[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\nwarpfold = {{ {source} }}\n"
+        )
+    };
+    let for_points = format!(
+        "bytemuck = {{ version = '1', features = ['derive'] }}\ncust = {{ version = '0.3', optional = true }}\n\
+         [build-dependencies]\nwarpfold-build = {{ {source} }}\n[features]\ncust = ['dep:cust', 'warpfold/cust']\n"
+    );
+    let read = |path: &str| fs::read_to_string(root().join(path));
+    let files = [
+        (
+            "Cargo.toml",
+            format!("[workspace]\nresolver = '3'\nmembers = ['quickstart', 'points']\n{patches}"),
+        ),
+        ("quickstart/Cargo.toml", header("quickstart")),
+        ("quickstart/src/main.rs", read("crates/warpfold/examples/quickstart.rs")?),
+        ("points/Cargo.toml", header("points") + &for_points),
+        ("points/build.rs", read("examples/points/build.rs")?),
+        ("points/src/main.rs", read("examples/points/src/main.rs")?),
+        ("points/src/kernels.rs", read("examples/points/src/kernels.rs")?),
+    ];
+    for (name, text) in files {
+        fs::create_dir_all(folder.join(name).parent().unwrap_or(folder))?;
+        fs::write(folder.join(name), text)?;
+    }
+
+    let there = |arguments: &[&str]| {
+        let mut command = cargo(arguments);
+        command
+            .arg("--quiet")
+            .current_dir(folder)
+            .env("CARGO_TARGET_DIR", work_folder("outside"))
+            .env("CARGO_PROFILE_DEV_DEBUG", "false");
+        command
+    };
+    there(&["run", "--package=quickstart"]).run()?;
+    there(&["run", "--package=points"]).run()?;
+    tools::for_gpu(&mut there(&[
+        if tools::has_gpu() { "run" } else { "build" },
+        "--package=points",
+        "--features=cust",
+    ]))?
+    .run()?;
+    println!("with `{source}`, the examples run and the cust build links");
+    Ok(())
+}

@@ -1,0 +1,194 @@
+//! Turns the benchmark's JSON lines into the tables and the chart of the performance page.
+
+use crate::shell::root;
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+
+const TYPES: [&str; 6] = ["i8", "i16", "i32", "i64", "f32", "f64"];
+const SIZES: [u32; 4] = [16, 20, 24, 28];
+const MARKER: &str = "<!-- `cargo xtask report` writes everything below. -->\n";
+
+#[derive(Deserialize)]
+struct Cell {
+    primitive: String,
+    #[serde(rename = "type")]
+    item: String,
+    items: u64,
+    kept: Option<f64>,
+    bins: Option<u64>,
+    entropy: Option<f64>,
+    extra: Option<String>,
+    us: Option<f64>,
+    cub_us: Option<f64>,
+    limit_us: Option<f64>,
+}
+
+impl Cell {
+    fn ratio(&self) -> Option<f64> {
+        Some(self.cub_us? / self.us?)
+    }
+
+    fn family(&self) -> &str {
+        if matches!(&*self.primitive, "select" | "histogram") { &self.primitive } else { "reduce" }
+    }
+
+    /// What tells it from the other cells of its type and size.
+    fn case(&self) -> String {
+        let kept = self.kept.map(|kept| format!(", {}% kept", 100.0 * kept));
+        let bins = self.bins.map(|bins| format!(", {} bins", count(bins)));
+        let skewed = self.entropy.filter(|&entropy| entropy < 1.0).map(|_| ", skewed".to_owned());
+        [kept, bins, skewed]
+            .into_iter()
+            .flatten()
+            .fold(self.primitive.clone(), |case, part| case + &part)
+    }
+
+    /// Our time and the ratio, in bold if it is a loss.
+    fn entry(&self) -> String {
+        match (self.us, self.ratio()) {
+            (None, _) => "**failed**".into(),
+            (Some(us), None) => format!("{us:.1} (no CUB)"),
+            (Some(us), Some(ratio)) if ratio < 0.995 => format!("**{us:.1} ({ratio:.2})**"),
+            (Some(us), Some(ratio)) => format!("{us:.1} ({ratio:.2})"),
+        }
+    }
+
+    fn share_of_limit(&self) -> String {
+        self.limit_us
+            .zip(self.us)
+            .map_or(String::new(), |(limit, us)| format!("{:.0}%", 100.0 * limit / us))
+    }
+}
+
+fn count(n: u64) -> String {
+    if n.is_power_of_two() && n >= 1 << 16 { format!("2^{}", n.ilog2()) } else { n.to_string() }
+}
+
+fn geometric_mean<'a>(cells: impl IntoIterator<Item = &'a &'a Cell>) -> f64 {
+    let logs: Vec<f64> = cells.into_iter().filter_map(|cell| cell.ratio()).map(f64::ln).collect();
+    (logs.iter().sum::<f64>() / logs.len() as f64).exp()
+}
+
+pub fn run(results: &Path) -> Result<()> {
+    let lines = fs::read_to_string(results)
+        .with_context(|| format!("cannot read {}", results.display()))?;
+    let cells: Vec<Cell> = lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+    let (axes, extras): (Vec<_>, Vec<_>) = cells.iter().partition(|cell| cell.extra.is_none());
+    let families = ["select", "reduce", "histogram"].map(|name| {
+        (name, axes.iter().copied().filter(|cell| cell.family() == name).collect::<Vec<_>>())
+    });
+
+    let docs = root().join("docs");
+    let page = fs::read_to_string(docs.join("performance.md"))?;
+    let (prose, _) = page.split_once(MARKER).context("the performance page has lost its marker")?;
+    fs::write(
+        docs.join("performance.md"),
+        format!("{prose}{MARKER}{}", tables(&families, &extras)?),
+    )?;
+    fs::write(docs.join("performance.svg"), chart(&families)?)?;
+    Ok(fs::write(docs.join("performance.jsonl"), lines)?)
+}
+
+fn tables(families: &[(&str, Vec<&Cell>)], extras: &[&Cell]) -> Result<String> {
+    let mut text = String::from(
+        "\n## Geometric means\n\n| | 2^16 | 2^20 | 2^24 | 2^28 | all | worst cell |\n|---|--:|--:|--:|--:|--:|--:|\n",
+    );
+    for (name, cells) in families {
+        let by_size = SIZES.map(|size| {
+            format!("{:.2}", geometric_mean(cells.iter().filter(|cell| cell.items == 1 << size)))
+        });
+        let worst = cells.iter().filter_map(|cell| cell.ratio()).fold(f64::INFINITY, f64::min);
+        writeln!(
+            text,
+            "| {name} | {} | {:.2} | {worst:.2} |",
+            by_size.join(" | "),
+            geometric_mean(cells)
+        )?;
+    }
+    for (name, cells) in families {
+        writeln!(
+            text,
+            "\n## Every {name} cell\n\n| case | type | 2^16 | 2^20 | 2^24 | 2^28 | of limit |\n|---|---|--:|--:|--:|--:|--:|"
+        )?;
+        for case in cells
+            .iter()
+            .filter(|cell| cell.item == TYPES[0] && cell.items == 1 << SIZES[0])
+            .map(|cell| cell.case())
+        {
+            for item in TYPES {
+                let row: Vec<_> =
+                    cells.iter().filter(|cell| cell.item == item && cell.case() == case).collect();
+                let (entries, limit): (Vec<_>, _) = (
+                    row.iter().map(|cell| cell.entry()).collect(),
+                    row.last().map(|cell| cell.share_of_limit()),
+                );
+                writeln!(
+                    text,
+                    "| {case} | {item} | {} | {} |",
+                    entries.join(" | "),
+                    limit.unwrap_or_default()
+                )?;
+            }
+        }
+    }
+    writeln!(
+        text,
+        "\n## Beyond CUB's axes\n\n| name | case | type | items | time | of limit |\n|---|---|---|--:|--:|--:|"
+    )?;
+    for cell in extras {
+        let (name, items) = (cell.extra.as_deref().unwrap_or_default(), count(cell.items));
+        writeln!(
+            text,
+            "| {name} | {} | {} | {items} | {} | {} |",
+            cell.case(),
+            cell.item,
+            cell.entry(),
+            cell.share_of_limit()
+        )?;
+    }
+    Ok(text)
+}
+
+/// A dot for every cell, on a logarithmic axis of CUB's time over ours.
+fn chart(families: &[(&str, Vec<&Cell>)]) -> Result<String> {
+    let x = |ratio: f64| 190.0 + 62.0 * ratio.clamp(0.5, 600.0).log2();
+    let mut svg = String::from(
+        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 790 370' font-family='sans-serif' font-size='13'>\n\
+         <rect width='790' height='370' fill='white'/>\n\
+         <text x='395' y='22' text-anchor='middle'>CUB's time over warpfold's: a dot for each cell, a bar for the geometric mean</text>\n",
+    );
+    for tick in [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0, 512.0] {
+        let (at, colour) = (x(tick), if tick == 1.0 { "#333" } else { "#ddd" });
+        writeln!(
+            svg,
+            "<path d='M{at} 36V342' stroke='{colour}'/><text x='{at}' y='360' text-anchor='middle'>{tick}×</text>"
+        )?;
+    }
+    for (family, (name, cells)) in (0..).zip(families) {
+        for (row, size) in (0..).zip(SIZES) {
+            let (y, cells): (i32, Vec<_>) = (
+                50 + 104 * family + 23 * row,
+                cells.iter().copied().filter(|cell| cell.items == 1 << size).collect(),
+            );
+            writeln!(svg, "<text x='120' y='{}' text-anchor='end'>{name}, 2^{size}</text>", y + 4)?;
+            for ratio in cells.iter().filter_map(|cell| cell.ratio()) {
+                let colour = if ratio < 0.995 { "#c0392b" } else { "#1f77b4" };
+                write!(
+                    svg,
+                    "<circle cx='{:.1}' cy='{y}' r='4' fill='{colour}' opacity='0.5'/>",
+                    x(ratio)
+                )?;
+            }
+            writeln!(
+                svg,
+                "<path d='M{:.1} {}v18' stroke='black' stroke-width='2'/>",
+                x(geometric_mean(&cells)),
+                y - 9
+            )?;
+        }
+    }
+    Ok(svg + "</svg>\n")
+}
