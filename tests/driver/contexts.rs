@@ -86,7 +86,10 @@ fn a_fault_in_the_applications_kernel_is_reported_as_that() {
     alone(|| {
         let (_context, stream, queue) = start();
         let input = queue.upload(&[1]).unwrap();
-        let _module = launch(&stream, ".visible .entry own() { st.global.u32 [16], 1; ret; }");
+        let _module = launch(
+            &stream,
+            ".visible .entry own() { .reg .b64 %a; mov.b64 %a, 16; st.global.u32 [%a], 1; ret; }",
+        );
         assert!(stream.synchronize().is_err());
         refused(
             queue.sum::<i32, i32>(&input),

@@ -9,7 +9,7 @@ use warpfold::{
 };
 
 /// Captures what `work` enqueues on `stream`, and returns what replays it.
-fn capture(stream: sys::CUstream, work: impl FnOnce()) -> impl Fn() {
+fn capture(stream: sys::CUstream, work: impl FnOnce()) -> Box<dyn Fn()> {
     let (mut graph, mut executable) = (null_mut(), null_mut());
     // SAFETY: the stream is live, and each test replays only while it holds the plans and buffers.
     unsafe {
@@ -20,7 +20,7 @@ fn capture(stream: sys::CUstream, work: impl FnOnce()) -> impl Fn() {
         work();
         ok(sys::cuStreamEndCapture(stream, &mut graph));
         ok(sys::cuGraphInstantiate_v2(&mut executable, graph, null_mut(), null_mut(), 0));
-        move || ok(sys::cuGraphLaunch(executable, stream))
+        Box::new(move || ok(sys::cuGraphLaunch(executable, stream)))
     }
 }
 

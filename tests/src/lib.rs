@@ -34,3 +34,8 @@ struct BackEnds;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/guide.md")]
 struct Guide;
+
+// With a GPU back end, its kernels would have to be in this package's build.rs.
+#[cfg(all(doctest, not(any(feature = "cust", feature = "cudarc"))))]
+#[doc = include_str!("../../docs/own-types.md")]
+struct OwnTypes;

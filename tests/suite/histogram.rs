@@ -52,7 +52,7 @@ fn any_bins<T: Item>(rng: &mut Rng) -> EvenBins {
         [rng.usize(..4)];
     loop {
         let (value, other) = (
-            T::from_low_bits(rng.u64(..) >> rng.u32(..2) * rng.u32(..64)),
+            T::from_low_bits(rng.u64(..) >> (rng.u32(..2) * rng.u32(..64))),
             T::from_low_bits(rng.u64(..)),
         );
         let round = |rng: &mut Rng, unit: i32| {

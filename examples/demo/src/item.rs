@@ -13,10 +13,10 @@ pub fn parse_number(text: &str) -> Result<Exact> {
 }
 
 pub trait Item: Sample<Wide: Value> + Value + npyz::AutoSerialize {
-    type Bound: Level<Self> + Value;
+    type Edge: Level<Self> + Value;
 
     /// `number` as a bound of a histogram, if it can be one. For a float type it is rounded, as in NumPy.
-    fn bound(number: Exact) -> Option<Self::Bound>;
+    fn bound(number: Exact) -> Option<Self::Edge>;
 
     /// The greatest item that is not above `threshold`, or none if all are.
     fn threshold(threshold: Exact) -> Option<Self>;
@@ -29,7 +29,7 @@ pub trait Item: Sample<Wide: Value> + Value + npyz::AutoSerialize {
 macro_rules! items {
     (integers $($ty:ty),*) => {$(
         impl Item for $ty {
-            type Bound = i128;
+            type Edge = i128;
 
             fn bound(number: Exact) -> Option<i128> {
                 let whole = match number {
@@ -50,7 +50,7 @@ macro_rules! items {
     )*};
     (floats $($ty:ty),*) => {$(
         impl Item for $ty {
-            type Bound = Self;
+            type Edge = Self;
 
             fn bound(number: Exact) -> Option<Self> {
                 Some(number.to_f64() as Self).filter(|bound| bound.is_finite())

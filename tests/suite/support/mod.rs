@@ -41,13 +41,13 @@ macro_rules! checks {
         checks!($check: u8, i8, u16, i16, u32, i32, u64, i64, half::f16, half::bf16, f32, f64)
     };
     ($check:ident: $($ty:ty),*) => {
-        vec![$((stringify!($check<$ty>), $check::<B, $ty> as fn(&mut $crate::support::Trial<B>))),*]
+        Vec::from([$((stringify!($check<$ty>), $check::<B, $ty> as fn(&mut $crate::support::Trial<B>))),*])
     };
     ($check:ident: $($first:ty),*; by $second:tt) => {
         [$(checks!(@row $check, $first, $second)),*].concat()
     };
     (@row $check:ident, $first:ty, ($($second:ty),*)) => {
-        vec![$((stringify!($check<$first, $second>), $check::<B, $first, $second> as fn(&mut $crate::support::Trial<B>))),*]
+        Vec::from([$((stringify!($check<$first, $second>), $check::<B, $first, $second> as fn(&mut $crate::support::Trial<B>))),*])
     };
 }
 
@@ -59,7 +59,7 @@ macro_rules! properties {
         })*
 
         pub fn all<B: $crate::support::Tested>() -> Vec<$crate::support::Check<B>> {
-            [$($checks),*].concat()
+            std::iter::empty()$(.chain($checks))*.collect()
         }
 
         on_every_backend!($($name),*);

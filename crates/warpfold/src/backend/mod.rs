@@ -29,6 +29,12 @@ pub use raw::{Raw, RawStream};
 use crate::Result;
 use device::{Adapter, Opened};
 
+/// Checks that NVIDIA's driver library can be loaded. Call it before cudarc, which panics without one.
+#[cfg(feature = "raw")]
+pub fn check_driver() -> Result<()> {
+    cuda::Driver::load().map(drop)
+}
+
 /// A back end. Queues, plans and buffers carry it in their type, so that host memory cannot reach a GPU
 /// kernel. This trait is sealed.
 pub trait Backend: Adapter + Clone + std::fmt::Debug + Send + Sync + 'static {}
