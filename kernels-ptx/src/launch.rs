@@ -6,6 +6,9 @@ use bytemuck::Pod;
 /// The registers of a multiprocessor.
 pub(crate) const REGISTER_FILE: u32 = 64 << 10;
 
+/// The driver fills up to this many bytes in about half the time that it takes for any more.
+pub const QUICK_FILL_BYTES: u32 = 4 << 10;
+
 /// A kernel. The value is its one parameter, so it must be `repr(C)`.
 pub trait Kernel: Copy {
     /// The most registers a thread may use, which decides how many blocks can be resident.

@@ -151,7 +151,7 @@ impl<T: Pod> Span<T> {
     }
 
     /// As much of `len` items from `first` on as lies in the span.
-    pub(crate) fn part(self, first: u64, len: u64) -> Self {
+    pub fn part(self, first: u64, len: u64) -> Self {
         Self { start: self.start.add(first), len: self.len.saturating_sub(first).min(len) }
     }
 

@@ -54,6 +54,8 @@ impl Project {
             .args([subcommand, "--verbose", "--color=never"])
             .current_dir(&self.0)
             .envs(variable);
+        // Cargo passes on to this test what its own build script set.
+        command.env_remove("WARPFOLD_KERNELS");
         let output = command
             .env("CARGO_TARGET_DIR", Path::new(ROOT).join("target/outside"))
             .output()

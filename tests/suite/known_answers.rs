@@ -1,13 +1,14 @@
 //! Inputs that have hurt users of such libraries, with answers worked out by hand.
 
 use crate::kernels::{Affine, Divides, Then, even, not_thirds};
-use crate::support::{Item, Tested};
+use crate::support::{Item, Tested, Trial};
 use std::ops::Range;
 use warpfold::histogram::BinRange;
 use warpfold::{Counted, DeviceHistogram, DeviceSelect, Extreme, Queue};
 
 on_every_backend!(
     even_bins,
+    bins_that_no_sample_reaches_are_zeroed,
     large_counts,
     extremes,
     sums,
@@ -66,6 +67,18 @@ fn even_bins<B: Tested>() {
     counts(q, &[0.0_f32, 1.0, 2.0], 0.0..2.0, &[1, 1]);
     counts(q, &[0.0_f32, 1.0, 2.0], 0.0..=2.0, &[1, 2]);
     counts(q, &[3.0_f64, 4.0], 3.0..=3.0, &[1, 0]);
+}
+
+fn bins_that_no_sample_reaches_are_zeroed<B: Tested>() {
+    let mut t = Trial::<B>::plain();
+    let plan = DeviceHistogram::histogram_even::<i8, u64>(&t.queue, 2, 3000).unwrap();
+    for (samples, hit) in [(&[-128, 127][..], &[872, 1127][..]), (&[], &[])] {
+        let (input, mut counts) = (t.input(samples), t.output(3000));
+        t.with_temp(0, &mut |temp| {
+            plan.run(temp, &input.view(), &mut counts.view_mut(), -1000..2000)
+        });
+        counts.expect(&one_in(0..3000, hit));
+    }
 }
 
 fn large_counts<B: Tested>() {

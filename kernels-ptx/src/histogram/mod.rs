@@ -74,6 +74,8 @@ pub struct Histogram<B: Binner, C, const CHANNELS: usize> {
     rows: Rows,
     /// Whether the output's counters have 64 bits rather than 32.
     wide: bool,
+    /// Words of a single channel's output that no sample can reach, for the kernel to zero.
+    pub unreached: [Span<u32>; 2],
     counters: C,
     channels: [Channel<B>; CHANNELS],
 }
@@ -82,6 +84,16 @@ impl<B: Binner, C: Counters, const CHANNELS: usize> Kernel for Histogram<B, C, C
     const REGISTERS: u32 = if CHANNELS == 1 { 64 } else { 96 };
 
     unsafe fn run(&self) {
+        if CHANNELS == 1 {
+            let (own, threads) = (
+                thread::block_index() * thread::block_size() + thread::index(),
+                thread::grid_size() * thread::block_size(),
+            );
+            for words in &self.unreached {
+                strided(own, words.len as u32, threads).for_each(|word| words.set(word.into(), 0));
+            }
+        }
+
         let input = self.input.resolve();
         let batches = self.rows.count * self.batches_in_row();
         let warps = u64::from(thread::grid_size() * warp::count());

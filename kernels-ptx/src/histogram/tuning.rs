@@ -2,7 +2,7 @@
 
 use super::{Binner, Channel, Counters, Histogram, Rows};
 use crate::launch::{Geometry, Kernel, Limits, REGISTER_FILE};
-use crate::memory::{Global, Source};
+use crate::memory::{Global, Source, Span};
 use crate::warp::LANES;
 
 /// A small input gets small blocks, to spread it over more multiprocessors.
@@ -33,7 +33,8 @@ impl<B: Binner, C: Counters, const CHANNELS: usize> Histogram<B, C, CHANNELS> {
         let multiprocessors = u64::from(limits.multiprocessors);
         let samples = rows.count * rows.width * CHANNELS as u64;
         let counters = C::new(limits, slots, samples / multiprocessors);
-        let kernel = Self { input, rows, wide, counters, channels };
+        let unreached = [Span { start: Global::NULL, len: 0 }; 2];
+        let kernel = Self { input, rows, wide, unreached, counters, channels };
 
         let batches = rows.count * kernel.batches_in_row();
         let warps = batches.div_ceil(multiprocessors).clamp(FEWEST_WARPS, Self::MOST_WARPS);

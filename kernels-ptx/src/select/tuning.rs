@@ -2,7 +2,7 @@
 
 use super::{Carries, Rule, Select, Sink};
 use crate::block::{SUM_BYTES, State};
-use crate::launch::{Carver, Geometry, Limits};
+use crate::launch::{Carver, Geometry, Limits, QUICK_FILL_BYTES};
 use crate::memory::{Global, Source, Span};
 use crate::warp::{Batch, LANES, Shape};
 use bytemuck::Pod;
@@ -142,17 +142,23 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Select<K, V, R, S> {
         let lead = to_alignment.wrapping_neg() % S::Shape::RUN;
 
         let smallest = (keys.span.len + u64::from(lead)).div_ceil(Self::smallest_tile()).max(1);
-        // Tiles grow once every multiprocessor has one.
-        let batches = smallest
-            .div_ceil(limits.multiprocessors.into())
-            .min(Self::most_batches(limits).into()) as u32;
+        // Tiles grow once every multiprocessor has one, or their states would be slow to fill.
+        let few = limits.multiprocessors.min(QUICK_FILL_BYTES / size_of::<State>() as u32);
+        let batches = smallest.div_ceil(few.into()).min(Self::most_batches(limits).into()) as u32;
         let blocks = smallest.div_ceil(batches.into()) as u32;
 
-        // A grid that is all resident has threads to spare, and more warps finish a tile sooner.
-        let widens =
-            blocks <= limits.multiprocessors && batches.is_multiple_of(2) && Self::MAY_WIDEN;
-        let (warps, batches) =
-            if widens { (2 * Self::warps(), batches / 2) } else { (Self::warps(), batches) };
+        // A small grid has threads to spare. Twice the warps finish a tile sooner, or take two tiles.
+        let has_room = 2 * Self::warps() * S::staging_bytes(batches * S::Shape::ITEMS)
+            < limits.shared_bytes / 2;
+        let (warps, batches, blocks) = match Self::MAY_WIDEN {
+            true if blocks <= few && batches.is_multiple_of(2) => {
+                (2 * Self::warps(), batches / 2, blocks)
+            }
+            true if blocks > few && blocks <= 2 * few && has_room => {
+                (2 * Self::warps(), batches, blocks.div_ceil(2))
+            }
+            _ => (Self::warps(), batches, blocks),
+        };
 
         let capacity = batches * S::Shape::ITEMS;
         let tile_bytes = warps * capacity * Self::INPUT_BYTES;

@@ -7,7 +7,7 @@ use crate::call::Call;
 use crate::plan::Plan;
 use crate::{Backend, Error, Input, Output, Queue, Result};
 use warpfold_kernels::histogram::{Cached, Counters, Histogram, MAX_BINS, Private, Rows};
-use warpfold_kernels::launch::Limits;
+use warpfold_kernels::launch::{Limits, QUICK_FILL_BYTES};
 use warpfold_kernels::memory::{Global, Source, Span};
 use warpfold_kernels::table::Histograms;
 
@@ -125,11 +125,24 @@ impl<B: Backend, const ACTIVE: usize> Plan<B, Kernels<ACTIVE>> {
             outputs[index] = output;
         }
 
+        let mut unreached = [Span { start: Global::NULL, len: 0 }; 2];
+        if let Some((bins, _)) =
+            channels[0].filter(|_| CHANNELS == 1 && rows.width != 0 && !self.kernels.accumulate)
+        {
+            (outputs[0], unreached) = share_zeroing(outputs[0], &bins);
+        }
         for output in outputs.into_iter().filter(|_| !self.kernels.accumulate) {
             // SAFETY: it is an output of this call.
             unsafe { call.zero(output)? };
         }
-        let launch = Launch { call, limits: self.limits(), input, rows, wide: size_of::<C>() == 8 };
+        let launch = Launch {
+            call,
+            limits: self.limits(),
+            input,
+            rows,
+            unreached,
+            wide: size_of::<C>() == 8,
+        };
         let fast =
             channels.map(|channel| channel.and_then(|(bins, counts)| Some((bins.fast()?, counts))));
         let all_fast = fast.iter().flatten().count() == channels.iter().flatten().count();
@@ -146,12 +159,28 @@ impl<B: Backend, const ACTIVE: usize> Plan<B, Kernels<ACTIVE>> {
     }
 }
 
+/// Splits the zeroing of `output` between a fill and the kernel. Narrow samples reach few of many bins, and
+/// a fill of those alone is quicker.
+fn share_zeroing<C: Counter>(output: Span<C>, bins: &impl Tiers) -> (Span<C>, [Span<u32>; 2]) {
+    let (first, quick) =
+        (u64::from(bins.first_bin()), u64::from(QUICK_FILL_BYTES) / size_of::<C>() as u64);
+    let reached = output.part(first, bins.reached().into());
+    let helps = reached.len <= quick && (quick + 1..=16 * quick).contains(&output.len);
+    let words = |part: Span<C>| Span {
+        start: Global::at(part.start.address),
+        len: if helps { part.len * (size_of::<C>() / 4) as u64 } else { 0 },
+    };
+    let unreached = [output.part(0, first), output.part(first + reached.len, u64::MAX)].map(words);
+    (if helps { reached } else { output }, unreached)
+}
+
 /// A run whose arguments are checked.
 struct Launch<'a, B, T> {
     call: Call<'a, B>,
     limits: &'a Limits,
     input: Source<T>,
     rows: Rows,
+    unreached: [Span<u32>; 2],
     wide: bool,
 }
 
@@ -187,8 +216,11 @@ impl<B: Backend, T: Sample> Launch<'_, B, T> {
         let input =
             Source { span: Span { start: Global::at(span.start.address), len: span.len }, limit };
         match Histogram::<H, C, CHANNELS>::new(self.limits, input, self.rows, channels, self.wide) {
-            // SAFETY: the caller's promise.
-            Some((kernel, geometry)) => unsafe { self.call.launch(function, geometry, &kernel) },
+            Some((mut kernel, geometry)) => {
+                kernel.unreached = self.unreached;
+                // SAFETY: the caller's promise; the unreached words are in the call's output.
+                unsafe { self.call.launch(function, geometry, &kernel) }
+            }
             None => Ok(()),
         }
     }

@@ -98,6 +98,11 @@ pub trait Tiers: Copy {
     fn first_bin(&self) -> u32 {
         0
     }
+
+    /// At least as many bins, from the first on, as a sample can reach.
+    fn reached(&self) -> u32 {
+        u32::MAX
+    }
 }
 
 impl Tiers for IntegerBins<u8> {
@@ -116,6 +121,10 @@ impl Tiers for IntegerBins<u8> {
     fn first_bin(&self) -> u32 {
         self.first_bin
     }
+
+    fn reached(&self) -> u32 {
+        self.reached()
+    }
 }
 
 macro_rules! wider_tiers {
@@ -127,6 +136,7 @@ macro_rules! wider_tiers {
             fn fast(&self) -> Option<Self::Fast> { self.narrow() }
             fn general(&self) -> Self::General { self.wide() }
             fn first_bin(&self) -> u32 { self.first_bin }
+            fn reached(&self) -> u32 { self.reached() }
         }
     )*};
 }

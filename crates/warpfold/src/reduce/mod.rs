@@ -1,4 +1,4 @@
-//! Reductions: their plans, and their one-call forms on [`Queue`](crate::Queue).
+//! Reductions: their plans, and their one-call forms on [`Queue`].
 //!
 //! A result is written to an output of one item. Every run of one plan over one buffer combines the items
 //! in the same order, so float results repeat bit for bit.
