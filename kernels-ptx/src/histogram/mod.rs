@@ -23,6 +23,11 @@ use bytemuck::Pod;
 /// The most bins a channel may have.
 pub const MAX_BINS: usize = 1 << 28;
 
+/// Whether the kernel zeroes [`Histogram::unreached`]. Only bytes have so few values that it pays.
+pub const fn zeroes_unreached<T>(channels: usize) -> bool {
+    channels == 1 && size_of::<T>() == 1
+}
+
 /// Sorts samples into *slots*, which are what a block counts. A slot is usually just a bin.
 pub trait Binner: Copy {
     /// What is read.
@@ -84,13 +89,12 @@ impl<B: Binner, C: Counters, const CHANNELS: usize> Kernel for Histogram<B, C, C
     const REGISTERS: u32 = if CHANNELS == 1 { 64 } else { 96 };
 
     unsafe fn run(&self) {
-        if CHANNELS == 1 {
-            let (own, threads) = (
-                thread::block_index() * thread::block_size() + thread::index(),
-                thread::grid_size() * thread::block_size(),
-            );
+        if zeroes_unreached::<B::Sample>(CHANNELS) {
+            let own = thread::block_index() * thread::block_size() + thread::index();
             for words in &self.unreached {
-                strided(own, words.len as u32, threads).for_each(|word| words.set(word.into(), 0));
+                let share =
+                    strided(own, words.len as u32, thread::grid_size() * thread::block_size());
+                share.for_each(|word| words.set(word.into(), 0));
             }
         }
 

@@ -90,7 +90,7 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Select<K, V, R, S> {
             0 if keys == 2 => 62,
             0 => 64,
             1 if !all_narrow => 64,
-            1 => 72,
+            1 => 76,
             3 if any_narrow => 128,
             _ => 80,
         }

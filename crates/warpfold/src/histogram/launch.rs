@@ -6,7 +6,9 @@ use crate::backend::device::{Code, Function};
 use crate::call::Call;
 use crate::plan::Plan;
 use crate::{Backend, Error, Input, Output, Queue, Result};
-use warpfold_kernels::histogram::{Cached, Counters, Histogram, MAX_BINS, Private, Rows};
+use warpfold_kernels::histogram::{
+    Cached, Counters, Histogram, MAX_BINS, Private, Rows, zeroes_unreached,
+};
 use warpfold_kernels::launch::{Limits, QUICK_FILL_BYTES};
 use warpfold_kernels::memory::{Global, Source, Span};
 use warpfold_kernels::table::Histograms;
@@ -126,9 +128,9 @@ impl<B: Backend, const ACTIVE: usize> Plan<B, Kernels<ACTIVE>> {
         }
 
         let mut unreached = [Span { start: Global::NULL, len: 0 }; 2];
-        if let Some((bins, _)) =
-            channels[0].filter(|_| CHANNELS == 1 && rows.width != 0 && !self.kernels.accumulate)
-        {
+        if let Some((bins, _)) = channels[0].filter(|_| {
+            zeroes_unreached::<T>(CHANNELS) && rows.width != 0 && !self.kernels.accumulate
+        }) {
             (outputs[0], unreached) = share_zeroing(outputs[0], &bins);
         }
         for output in outputs.into_iter().filter(|_| !self.kernels.accumulate) {
@@ -159,7 +161,7 @@ impl<B: Backend, const ACTIVE: usize> Plan<B, Kernels<ACTIVE>> {
     }
 }
 
-/// Splits the zeroing of `output` between a fill and the kernel. Narrow samples reach few of many bins, and
+/// Splits the zeroing of `output` between a fill and the kernel. Bytes reach few of many bins, and
 /// a fill of those alone is quicker.
 fn share_zeroing<C: Counter>(output: Span<C>, bins: &impl Tiers) -> (Span<C>, [Span<u32>; 2]) {
     let (first, quick) =

@@ -136,7 +136,6 @@ macro_rules! wider_tiers {
             fn fast(&self) -> Option<Self::Fast> { self.narrow() }
             fn general(&self) -> Self::General { self.wide() }
             fn first_bin(&self) -> u32 { self.first_bin }
-            fn reached(&self) -> u32 { self.reached() }
         }
     )*};
 }
