@@ -150,6 +150,7 @@ pub struct Wide<T: Number>(FixedPoint<T, 5>);
 
 impl<T: Number + Into<u64>> Binner for Wide<T> {
     type Sample = T;
+    const REGISTERS: u32 = if size_of::<T>() == 8 { 80 } else { 64 };
 
     fn slots(&self) -> u32 {
         self.0.samples.bins

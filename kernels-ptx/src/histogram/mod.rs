@@ -33,6 +33,9 @@ pub trait Binner: Copy {
     /// What is read.
     type Sample: Pod;
 
+    /// The register limit for one channel. With 64 a block can have 32 warps.
+    const REGISTERS: u32 = 64;
+
     /// How many slots there are.
     fn slots(&self) -> u32;
 
@@ -79,14 +82,14 @@ pub struct Histogram<B: Binner, C, const CHANNELS: usize> {
     rows: Rows,
     /// Whether the output's counters have 64 bits rather than 32.
     wide: bool,
-    /// Words of a single channel's output that no sample can reach, for the kernel to zero.
-    pub unreached: [Span<u32>; 2],
     counters: C,
     channels: [Channel<B>; CHANNELS],
+    /// Words of a single channel's output that no sample can reach, for the kernel to zero.
+    pub unreached: [Span<u32>; 2],
 }
 
 impl<B: Binner, C: Counters, const CHANNELS: usize> Kernel for Histogram<B, C, CHANNELS> {
-    const REGISTERS: u32 = if CHANNELS == 1 { 64 } else { 96 };
+    const REGISTERS: u32 = if CHANNELS == 1 { B::REGISTERS } else { 96 };
 
     unsafe fn run(&self) {
         if zeroes_unreached::<B::Sample>(CHANNELS) {
