@@ -10,8 +10,8 @@ use warpfold_reference as reference;
 properties! {
     selects_items_of_any_size, 12 cases:
         checks!(any_size: u8, [u8; 3], [u16; 3], [u8; 7], [u32; 2], [u32; 5], [u8; 33], [u64; 16], [u8; 255], [u32; 64], [u64; 64]);
-    every_select_takes_a_struct, 16 cases: vec![("points", points as fn(&mut Trial<B>))];
-    keeps_the_order_of_an_operator, 40 cases: vec![("in_order", in_order as fn(&mut Trial<B>))];
+    every_select_takes_a_struct, 16 cases: Vec::from([("points", points as fn(&mut Trial<B>))]);
+    keeps_the_order_of_an_operator, 40 cases: Vec::from([("in_order", in_order as fn(&mut Trial<B>))]);
     reduces_items_of_any_size, 16 cases: checks!(commutative: [u8; 3], [u32; 20]);
 }
 

@@ -51,7 +51,8 @@ fn cargo_path(variable: &str) -> Result<PathBuf> {
 
 /// Writes the expression that `warpfold::kernels!` includes.
 fn write_index(files: &[PathBuf]) -> Result<()> {
-    let (root, out) = (cargo_path("CARGO_MANIFEST_DIR")?, cargo_path("OUT_DIR")?);
+    // Cargo resolves `..` in the inputs that it lists, and generated ones are told apart by this prefix.
+    let (root, out) = (cargo_path("CARGO_MANIFEST_DIR")?, cargo_path("OUT_DIR")?.canonicalize()?);
     println!("cargo::rerun-if-env-changed={}", device::RUST_SRC);
     if let Some(missing) = files.iter().find(|file| !root.join(file).is_file()) {
         bail!("the kernel file {} does not exist in {}", missing.display(), root.display());
