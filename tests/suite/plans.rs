@@ -12,7 +12,9 @@ use warpfold::{
 on_every_backend!(
     temp_sizes_are_small_and_never_shrink,
     dirty_storage_serves_any_length,
+    owned_storage_keeps_nothing_of_a_reduce,
     bin_counts_come_in_any_order,
+    many_bins_survive_the_renewal_of_their_cache,
     a_pipeline_needs_no_host_wait,
     things_may_be_dropped_while_work_is_queued,
     threads_do_not_disturb_each_other,
@@ -122,6 +124,26 @@ fn a_pipeline_needs_no_host_wait<B: Tested>() {
     for threshold in [77_777, 0, 250, i32::MAX] {
         pipeline.check(&mut temp, &input, 100_000, threshold).unwrap();
     }
+}
+
+fn owned_storage_keeps_nothing_of_a_reduce<B: Tested>() {
+    let queue = B::queue(3);
+    let (input, plan) =
+        (rising(&queue, 9000), DeviceReduce::sum::<i32, i64>(&queue, 9000).unwrap());
+    let (mut temp, mut total) =
+        (queue.temp_storage(plan.temp_storage_bytes()).unwrap(), queue.alloc(1).unwrap());
+    // The last block has the least to do, so it often looks for the others' totals before they are sent.
+    for start in 0..100 {
+        plan.run(&mut temp, &input.view().slice(start..start + 4200).unwrap(), &mut total).unwrap();
+        assert_eq!(queue.download(&total).unwrap(), [(start as i64..start as i64 + 4200).sum()]);
+    }
+}
+
+fn many_bins_survive_the_renewal_of_their_cache<B: Tested>() {
+    const BINS: usize = 70_001;
+    let (queue, repeats) = (B::queue(3), if B::ON_GPU { 2000 } else { 50 });
+    let input = queue.upload(&Vec::from_iter(0..BINS as i32).repeat(repeats)).unwrap();
+    assert!(queue.histogram_even(&input, BINS, 0..BINS).unwrap() == vec![repeats as u64; BINS]);
 }
 
 fn bin_counts_come_in_any_order<B: Tested>() {

@@ -9,19 +9,20 @@ use std::cmp::Ordering;
 pub enum Sum {
     /// The exact sum of integers.
     Int(i128),
-    /// A sum of floats in `f64`, and the sum of their magnitudes.
-    Float(f64, f64),
+    /// A sum of floats in `f64`, the sum of their magnitudes, and their number.
+    Float(f64, f64, usize),
 }
 
 impl Sum {
-    /// Whether `got` is this sum in its own type: wrapped for integers, and for floats within 64 roundings of
-    /// the magnitudes' sum. A float sum whose partial sums can overflow depends on the order, so any will do.
+    /// Whether `got` is this sum in its own type. Integers wrap. A float may be off by 64 roundings
+    /// of the magnitudes' sum, and by one more of an `f64` for each 2,048 items, as a thread adds
+    /// its share in turn. If partial sums can overflow, the order decides and any result will do.
     pub fn matches<S: Value>(self, got: S) -> bool {
         match (self, got.exact()) {
             (Self::Int(sum), Exact::Int(got)) => {
                 (sum - got).trailing_zeros() as usize >= 8 * size_of::<S>()
             }
-            (Self::Float(sum, magnitude), Exact::Float(got)) => {
+            (Self::Float(sum, magnitude, len), Exact::Float(got)) => {
                 let (epsilon, max) = if size_of::<S>() == 4 {
                     (f32::EPSILON.into(), f32::MAX.into())
                 } else {
@@ -30,7 +31,8 @@ impl Sum {
                 if magnitude > max / 2.0 {
                     true
                 } else if sum.is_finite() {
-                    (sum - got).abs() <= 64.0 * epsilon * magnitude
+                    (sum - got).abs()
+                        <= (64.0 * epsilon + (len / 2048) as f64 * f64::EPSILON) * magnitude
                 } else {
                     sum == got || sum.is_nan() && got.is_nan()
                 }
@@ -44,11 +46,15 @@ impl Sum {
 pub fn sum<T: Value>(items: &[T], zero: T) -> Sum {
     let of = |item: T| match item.exact() {
         Exact::Int(value) => Sum::Int(value),
-        Exact::Float(value) => Sum::Float(value, if value.is_finite() { value.abs() } else { 0.0 }),
+        Exact::Float(value) => {
+            Sum::Float(value, if value.is_finite() { value.abs() } else { 0.0 }, 1)
+        }
     };
     let add = |left, right| match (left, right) {
         (Sum::Int(a), Sum::Int(b)) => Sum::Int(a + b),
-        (Sum::Float(a, a_size), Sum::Float(b, b_size)) => Sum::Float(a + b, a_size + b_size),
+        (Sum::Float(a, a_size, m), Sum::Float(b, b_size, n)) => {
+            Sum::Float(a + b, a_size + b_size, m + n)
+        }
         _ => unreachable!("the items are of one type"),
     };
     let (left, right) = items.split_at(items.len() / 2);

@@ -95,6 +95,13 @@ fn empty_constant_and_non_finite_data_work() {
 }
 
 #[test]
+fn rounding_that_builds_up_in_a_long_sum_is_not_called_an_error() {
+    let tenths = npy("<f8", "False", "(8000000,)", &0.1_f64.to_le_bytes().repeat(8_000_000));
+    let sum = demo(&tenths, "--bins 1 --above 1").0.unwrap()["sum"].as_f64().unwrap();
+    assert!((sum - 800_000.0).abs() < 1e-6, "{sum}");
+}
+
+#[test]
 fn errors_name_their_cause_and_write_nothing() {
     let one = floats(&[1.0]);
     let cases = [

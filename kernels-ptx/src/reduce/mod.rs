@@ -62,6 +62,7 @@ impl<F: Fold> Kernel for Reduce<F> {
             let sender = Some(thread::index()).filter(|&block| block < thread::grid_size());
             // SAFETY: as above; each thread receives from another block.
             part = sender.and_then(|block| unsafe { self.mailbox.receive(block) });
+            // True, but hidden from the optimiser, which would peel the second round off again.
             is_final = math::opaque(1) != 0;
         };
         if thread::index() == 0 {
