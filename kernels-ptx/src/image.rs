@@ -96,6 +96,8 @@ pub mod instance {
 #[macro_export]
 macro_rules! entry {
     ($name:expr, $kernel:ty, $fingerprint:expr) => {
+        // The lint objects to functions with no state, which take no bytes on either side.
+        #[allow(improper_ctypes_definitions)]
         const _: () = {
             unsafe extern "ptx-kernel" fn entry(kernel: $kernel) {
                 // SAFETY: the assembly is comments, and the host vouches for the launch.
