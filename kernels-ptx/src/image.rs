@@ -41,7 +41,7 @@ impl Image {
 )]
 pub unsafe trait Compiled<Kind, A, B = ()> {
     #[doc(hidden)]
-    const IMAGES: &'static [Image];
+    const IMAGE: Image;
 }
 
 /// The kinds of kernel in [`Compiled`] bounds. Each is named as in `warpfold::kernels!`.
@@ -74,8 +74,6 @@ pub mod instance {
     use crate::ops::Unchanged;
     use crate::reduce::{self, Count, Custom};
     use crate::select::{FirstOfRun, Keys, Passes, Positions, Select, Totals, Values, WithKeys};
-
-    pub use crate::select::JoinCarries;
 
     pub type SelectIf<T, P> = Select<T, (), Passes<P>, Keys<T>>;
     pub type SelectFlaggedIf<T, F, P> = Select<F, T, Passes<P>, Values<T>>;

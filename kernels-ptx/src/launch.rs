@@ -57,6 +57,34 @@ impl Limits {
     }
 }
 
+/// The start of owned temp storage, which starts as zeros like the rest. Only one kind of kernel uses each
+/// part. The rest holds a select's states, which stay valid if any of them are zeroed.
+#[derive(Clone, Copy, Debug)]
+pub struct Header {
+    /// Whose turn it is among a select's states.
+    pub turn: Global<u32>,
+    /// A histogram's gate.
+    pub gate: Global<u64>,
+    /// The mailbox of any reduce whose totals have up to 16 bytes.
+    pub mailbox: Span<u64>,
+}
+
+impl Header {
+    const MAILBOX_BYTES: u64 = 16 << 10;
+    /// Its size.
+    pub const BYTES: u64 = 2 * Carver::ALIGN + Self::MAILBOX_BYTES;
+
+    /// The header of the allocation at `address`.
+    pub fn at(address: u64) -> Self {
+        let mut carver = Carver::at(address);
+        Self {
+            turn: carver.take(1).start,
+            gate: carver.take(1).start,
+            mailbox: carver.take(Self::MAILBOX_BYTES / 8),
+        }
+    }
+}
+
 /// Cuts arrays from temp storage. One function per primitive uses it both to size and to carve.
 #[derive(Debug)]
 pub struct Carver {

@@ -27,6 +27,11 @@ impl<T: Pod> Global<T> {
         Self { address, item: PhantomData }
     }
 
+    /// The same address with another type.
+    pub const fn cast<U: Pod>(self) -> Global<U> {
+        Global::at(self.address)
+    }
+
     pub(crate) fn add(self, items: u64) -> Self {
         Self::at(self.address.wrapping_add(items.wrapping_mul(size_of::<T>() as u64)))
     }
@@ -102,14 +107,16 @@ impl<T: Pod> Shared<T> {
     #[inline(always)]
     pub(crate) unsafe fn read(self) -> T {
         let mut item = T::zeroed();
-        // SAFETY: the caller's promise; items of an array that starts at 16 bytes are this aligned.
-        unsafe {
-            shared::read(
-                self.address,
-                bytemuck::bytes_of_mut(&mut item),
-                widest_access(size_of::<T>()),
-            )
-        };
+        if size_of::<T>() > 0 {
+            // SAFETY: the caller's promise; items of an array that starts at 16 bytes are this aligned.
+            unsafe {
+                shared::read(
+                    self.address,
+                    bytemuck::bytes_of_mut(&mut item),
+                    widest_access(size_of::<T>()),
+                )
+            };
+        }
         item
     }
 
@@ -137,6 +144,18 @@ pub struct Span<T> {
 }
 
 impl<T: Pod> Span<T> {
+    /// No items.
+    pub const EMPTY: Self = Self { start: Global::NULL, len: 0 };
+
+    /// As many items of another type as the same bytes hold. One size must divide the other.
+    pub fn cast<U: Pod>(self) -> Span<U> {
+        let len = match (size_of::<T>() as u64, size_of::<U>() as u64) {
+            (from, into) if from < into => self.len / (into / from),
+            (from, into) => self.len * (from / into),
+        };
+        Span { start: self.start.cast(), len }
+    }
+
     pub(crate) fn get(self, index: u64) -> Option<T> {
         // SAFETY: the item is in the span.
         (index < self.len).then(|| unsafe { self.start.add(index).read() })

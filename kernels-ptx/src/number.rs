@@ -36,6 +36,8 @@ pub trait Bits: Pod {
     const ENCODING: Encoding;
     /// Whether it is a float.
     const FLOAT: bool = !matches!(Self::ENCODING, Encoding::Unsigned | Encoding::Signed);
+    /// The bits of a float other than its sign; none for an integer.
+    const MAGNITUDE: u64 = if Self::FLOAT { u64::MAX >> (65 - 8 * size_of::<Self>()) } else { 0 };
     /// The least value; minus infinity for a float.
     const LOWEST: Self;
     /// The greatest value; infinity for a float.

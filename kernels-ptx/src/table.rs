@@ -82,10 +82,10 @@ const fn addend<T: Bits>() -> usize {
 }
 
 macro_rules! built_in {
-    ($(impl<$($generic:ident: $bound:path),*> $kind:ident<$($argument:ty),*> for $function:ty = [$($image:expr),*];)*) => {$(
+    ($(impl<$($generic:ident: $bound:path),*> $kind:ident<$($argument:ty),*> for $function:ty = $image:expr;)*) => {$(
         // SAFETY: each image is that of this kind over types of the same sizes, which behave the same.
         unsafe impl<$($generic: $bound),*> Compiled<kind::$kind, $($argument),*> for $function {
-            const IMAGES: &'static [Image] = &[$($image),*];
+            const IMAGE: Image = $image;
         }
     )*};
 }
@@ -105,27 +105,23 @@ const REDUCE_PLUS: [Image; 6] =
     images!("reduce_plus", T in [u8, u16, u32, u64, f32, f64] => Reduce<T, Plus>);
 const REDUCE_EXTREME: [Image; 4] = images!("reduce_extreme", T in words => Reduce<T, Extreme<T>>);
 const PLUS_BY_KEY: [[Image; 6]; 4] = images!("plus_by_key", K in words, V in [u8, u16, u32, u64, f32, f64] => ReduceByKey<K, V, Plus>);
-const PLUS_CARRIES: [Image; 6] =
-    images!("plus_carries", V in [u8, u16, u32, u64, f32, f64] => JoinCarries<V, Plus>);
 const EXTREME_BY_KEY: [[Image; 4]; 4] =
     images!("extreme_by_key", K in words, V in words => ReduceByKey<K, V, Extreme<V>>);
-const EXTREME_CARRIES: [Image; 4] =
-    images!("extreme_carries", V in words => JoinCarries<V, Extreme<V>>);
 
 built_in! {
-    impl<T: Number> SelectIf<T> for Is<T> = [SELECT_IF[word::<T>()]];
-    impl<T: Pod, F: Number> SelectFlaggedIf<T, F> for Is<F> = [FLAGGED_IF[word::<F>()][bytes::<T>()]];
-    impl<T: Number> SelectIndices<T> for Is<T> = [INDICES[word::<T>()]];
-    impl<K: Number> SelectUnique<K> for K = [UNIQUE[word::<K>()]];
-    impl<K: Number, V: Pod> SelectUniqueByKey<K, V> for K = [UNIQUE_BY_KEY[word::<K>()][bytes::<V>()]];
-    impl<T: Number> PartitionIf<T> for Is<T> = [PARTITION_IF[word::<T>()]];
-    impl<T: Number> CountIf<T> for Is<T> = [COUNT_IF[word::<T>()]];
-    impl<T: SumOf<T>> Reduce<T> for Plus = [REDUCE_PLUS[addend::<T>()]];
-    impl<T: Number> Reduce<T> for Extreme<T> = [REDUCE_EXTREME[word::<T>()]];
+    impl<T: Number> SelectIf<T> for Is<T> = SELECT_IF[word::<T>()];
+    impl<T: Pod, F: Number> SelectFlaggedIf<T, F> for Is<F> = FLAGGED_IF[word::<F>()][bytes::<T>()];
+    impl<T: Number> SelectIndices<T> for Is<T> = INDICES[word::<T>()];
+    impl<K: Number> SelectUnique<K> for K = UNIQUE[word::<K>()];
+    impl<K: Number, V: Pod> SelectUniqueByKey<K, V> for K = UNIQUE_BY_KEY[word::<K>()][bytes::<V>()];
+    impl<T: Number> PartitionIf<T> for Is<T> = PARTITION_IF[word::<T>()];
+    impl<T: Number> CountIf<T> for Is<T> = COUNT_IF[word::<T>()];
+    impl<T: SumOf<T>> Reduce<T> for Plus = REDUCE_PLUS[addend::<T>()];
+    impl<T: Number> Reduce<T> for Extreme<T> = REDUCE_EXTREME[word::<T>()];
     impl<K: Number, V: SumOf<V>> ReduceByKey<K, V> for Plus =
-        [PLUS_BY_KEY[word::<K>()][addend::<V>()], PLUS_CARRIES[addend::<V>()]];
+        PLUS_BY_KEY[word::<K>()][addend::<V>()];
     impl<K: Number, V: Number> ReduceByKey<K, V> for Extreme<V> =
-        [EXTREME_BY_KEY[word::<K>()][word::<V>()], EXTREME_CARRIES[word::<V>()]];
+        EXTREME_BY_KEY[word::<K>()][word::<V>()];
 }
 
 /// Partition of `T` by byte flags.

@@ -5,7 +5,7 @@ use cudarc::driver::CudaContext;
 use cust::sys;
 use std::ptr::null_mut;
 use warpfold::{
-    Backend, Counted, DeviceHistogram, DeviceReduce, DeviceSelect, Is, Output, Plus, Queue,
+    Backend, Counted, DeviceHistogram, DeviceReduce, DeviceSelect, Is, Plus, Queue, Temp,
 };
 
 /// Captures what `work` enqueues on `stream`, and returns what replays it.
@@ -27,7 +27,7 @@ fn capture(stream: sys::CUstream, work: impl FnOnce()) -> Box<dyn Fn()> {
 fn replays<B: Backend>(
     queue: &Queue<B>,
     stream: sys::CUstream,
-    temp: &mut impl Output<B, u8>,
+    temp: &mut impl Temp<B>,
     repeats: usize,
 ) {
     let len = 3 * repeats;

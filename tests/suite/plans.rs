@@ -5,7 +5,7 @@ use warpfold::histogram::{BinEdges, HistogramEven};
 use warpfold::reduce::Sum;
 use warpfold::select::SelectIf;
 use warpfold::{
-    Buffer, Counted, DeviceHistogram, DeviceReduce, DeviceSelect, Is, Output, Plus, Queue,
+    Buffer, Counted, DeviceHistogram, DeviceReduce, DeviceSelect, Is, Plus, Queue, Temp,
     TempStorage,
 };
 
@@ -75,7 +75,7 @@ impl<B: Tested> Pipeline<B> {
     /// Selects the items below `threshold` from the first `len` of 0, 1, 2, ..., and sums and bins them.
     fn check(
         &mut self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         rising: &Buffer<B, i32>,
         len: usize,
         threshold: i32,

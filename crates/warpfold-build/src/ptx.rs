@@ -104,7 +104,9 @@ fn module(entry: &Item<'_>, by_symbol: &HashMap<&str, Vec<&Item<'_>>>) -> Result
     used.sort_by_key(|text| text.contains("\n{"));
     let body = format!(".visible {}", body.trim_start().trim_start_matches(".visible "));
     for line in used.into_iter().chain([body.as_str()]).flat_map(code_lines) {
-        let line = line.split_whitespace().collect::<Vec<_>>().join(" ").replace(", ", ",");
+        let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
+        // These make a module a tenth smaller.
+        let line = line.replace(", ", ",").replace("%rd", "d").replace("%r", "r");
         for piece in line.split_inclusive(|c| !is_word(c)) {
             let word = piece.trim_end_matches(|c| !is_word(c));
             write!(text, "{}{}", rename(word, &symbols), &piece[word.len()..])?;
@@ -194,7 +196,7 @@ mod tests {
 
         assert_eq!((modules[0].name.as_str(), modules[0].fingerprint), ("first\n(u8)", 7));
         let expected = ".global .align 4 .b8 symbol2[4] = {1};\n\
-            .func (.param .b32 func_retval0) symbol1()\n{\nmov.b64 %rd1,symbol2;\n}\n\
+            .func (.param .b32 func_retval0) symbol1()\n{\nmov.b64 d1,symbol2;\n}\n\
             .visible .entry warpfold(\n.param .b8 warpfold_param_0[8]\n)\n.maxnreg 40\n{\n$L2:\ncall.uni symbol1;\n}\n";
         assert_eq!(modules[0].text, format!("{}\n{expected}", HEADER.join("\n")));
         assert!(!modules[1].text.contains("symbol"));

@@ -3,6 +3,7 @@
 //! Every function here panics outside a kernel.
 
 use crate::Fault;
+use crate::scheduler::SPINS_TO_DEADLOCK;
 use crate::thread::{Stop, Thread};
 
 /// Where an address points.
@@ -89,12 +90,14 @@ pub fn store_relaxed(address: u64, value: u64) {
 /// A load of a word that other blocks write with [`store_relaxed`].
 ///
 /// Under some seeds it mostly returns the first value stored rather than the latest, as a relaxed
-/// load may. That shows a kernel what a GPU with hundreds of resident blocks would.
+/// load may. That shows a kernel what a GPU with hundreds of resident blocks would. It catches up
+/// once the whole grid has waited for long.
 pub fn load_relaxed(address: u64) -> u64 {
     let stale = Thread::with(|thread| {
         thread.stop(Stop::Interleave);
         let grid = thread.block.grid;
-        let lags = grid.lagging && grid.rng.borrow_mut().u8(..) != 0;
+        let is_stuck = grid.spins.get() > SPINS_TO_DEADLOCK / 8;
+        let lags = grid.lagging && !is_stuck && grid.rng.borrow_mut().u8(..) != 0;
         lags.then(|| grid.first_stores.borrow().get(&address).copied()).flatten()
     });
     let mut latest = [0; 8];

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 const MOST_RESIDENT_THREADS: u32 = 2048;
 
 /// Far more turns than it takes for every resident warp to be picked.
-const SPINS_TO_DEADLOCK: u32 = 200_000;
+pub(crate) const SPINS_TO_DEADLOCK: u32 = 200_000;
 
 /// What all the threads of a launch share.
 pub(crate) struct Grid<'a> {

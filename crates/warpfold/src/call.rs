@@ -2,21 +2,21 @@
 
 use crate::backend::device::{Device, Entered, Function, Region};
 use crate::memory::{Guard, Loan};
-use crate::{Backend, Error, Input, Output, Queue, Result, TempStorage};
+use crate::{Backend, Error, Input, Output, Queue, Result, Temp};
 use arrayvec::ArrayVec;
 use bytemuck::Pod;
 use std::alloc::Layout;
-use warpfold_kernels::launch::{Carver, Geometry, Kernel};
+use warpfold_kernels::launch::{Carver, Geometry, Header, Kernel};
 use warpfold_kernels::memory::{Global, Source, Span};
 
 /// A four-channel histogram with given edges has the most.
 const MOST_REGIONS: usize = 12;
 
 /// Checked temp storage.
-pub(crate) struct Temp {
+pub(crate) struct Storage {
     pub(crate) carver: Carver,
-    /// Words that are zero, and must be again after the kernel. Only owned storage has any.
-    pub(crate) header: Span<u64>,
+    /// Only owned storage has one.
+    pub(crate) header: Option<Header>,
 }
 
 pub(crate) struct Call<'a, B> {
@@ -157,19 +157,20 @@ impl<'a, B: Backend> Call<'a, B> {
         Error::check_len(argument, span.len, 1).map(|()| span.start)
     }
 
-    pub(crate) fn temp(&mut self, temp: &'a mut impl Output<B, u8>, needed: usize) -> Result<Temp> {
-        let mut loan = temp.lend_mut(self.backend, "temp")?;
+    pub(crate) fn temp(&mut self, temp: &'a mut impl Temp<B>, needed: usize) -> Result<Storage> {
+        let mut loan = temp.lend_temp(self.backend)?;
         if loan.len < needed {
             return Err(Error::TempTooSmall { bytes: loan.len, needed });
         }
-        let header_bytes = if loan.has_header { TempStorage::<B>::HEADER_BYTES } else { 0 };
         let carver = Carver::at(loan.address);
-        (loan.address, loan.len) = (loan.address - header_bytes as u64, loan.len + header_bytes);
-        let temp = Temp {
-            carver,
-            header: Span { start: Global::at(loan.address), len: header_bytes as u64 / 8 },
-        };
-        self.arguments.admit("temp", loan, Layout::new::<u8>(), true).map(|()| temp)
+        let header = loan.has_header.then(|| {
+            (loan.address, loan.len) =
+                (loan.address - Header::BYTES, loan.len + Header::BYTES as usize);
+            Header::at(loan.address)
+        });
+        self.arguments
+            .admit("temp", loan, Layout::new::<u8>(), true)
+            .map(|()| Storage { carver, header })
     }
 
     /// Enqueues a fill with zeros.

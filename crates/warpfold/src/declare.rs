@@ -51,31 +51,31 @@ macro_rules! __kernel {
     (CountIf($t:ty, $p:ty) $name:expr) => { $crate::__kernel!(@simple CountIf, $t, $p, $name); };
     (Reduce($t:ty, $r:ty) $name:expr) => { $crate::__kernel!(@simple Reduce, $t, $r, $name); };
     (SelectFlaggedIf($t:ty, $f:ty, $p:ty) $name:expr) => {
-        $crate::__kernel!(@impl SelectFlaggedIf<$t, $f> for $p, items [$t, $f], states [$p], $name, [SelectFlaggedIf<$t, $f, $p>]);
+        $crate::__kernel!(@impl SelectFlaggedIf<$t, $f> for $p, items [$t, $f], states [$p], $name, [$t, $f, $p]);
     };
     (SelectUnique($k:ty) $name:expr) => {
-        $crate::__kernel!(@impl SelectUnique<$k> for $k, items [$k], states [], $name, [SelectUnique<$k>]);
+        $crate::__kernel!(@impl SelectUnique<$k> for $k, items [$k], states [], $name, [$k]);
     };
     (SelectUniqueByKey($k:ty, $v:ty) $name:expr) => {
-        $crate::__kernel!(@impl SelectUniqueByKey<$k, $v> for $k, items [$k, $v], states [], $name, [SelectUniqueByKey<$k, $v>]);
+        $crate::__kernel!(@impl SelectUniqueByKey<$k, $v> for $k, items [$k, $v], states [], $name, [$k, $v]);
     };
     (TransformReduce($t:ty, $x:ty, $r:ty) $name:expr) => {
         $crate::__kernel!(@impl TransformReduce<$t, $r> for $x, items [$t, <$x as $crate::Transform<$t>>::Output],
-            states [$x, $r], $name, [TransformReduce<$t, $x, $r>]);
+            states [$x, $r], $name, [$t, $x, $r]);
     };
     (ReduceByKey($k:ty, $v:ty, $r:ty) $name:expr) => {
         $crate::__kernel!(@impl ReduceByKey<$k, $v> for $r, items [$k, $v], states [$r], $name,
-            [ReduceByKey<$k, $v, $r>, JoinCarries<$v, $r>]);
+            [$k, $v, $r]);
     };
     ($kind:ident($($argument:ty),+) $name:expr) => {
         compile_error!(concat!("`", stringify!($kind($($argument),+)), "` is not a kernel; the documentation of `warpfold::kernels!` lists them"));
     };
 
     (@simple $kind:ident, $t:ty, $function:ty, $name:expr) => {
-        $crate::__kernel!(@impl $kind<$t> for $function, items [$t], states [$function], $name, [$kind<$t, $function>]);
+        $crate::__kernel!(@impl $kind<$t> for $function, items [$t], states [$function], $name, [$t, $function]);
     };
     (@impl $kind:ident<$($argument:ty),+> for $owner:ty, items [$($item:ty),*], states [$($state:ty),*], $name:expr,
-        [$($instance:ident<$($parameter:ty),+>),+]
+        [$($parameter:ty),+]
     ) => {
         const _: () = {
             const __WARPFOLD_LAYOUT: u64 = {
@@ -86,18 +86,13 @@ macro_rules! __kernel {
                 ])
             };
             // A constant of its own, so that `cargo check` evaluates it.
-            const __WARPFOLD_IMAGES: &[$crate::__private::image::Image] = &[$(
-                $crate::__image!(
-                    concat!($name, " ", stringify!($instance)),
-                    $crate::__private::image::instance::$instance<$($parameter),+>,
-                    __WARPFOLD_LAYOUT
-                )
-            ),+];
-            // SAFETY: these are the images of this kind's kernels over exactly these types.
+            const __WARPFOLD_IMAGE: $crate::__private::image::Image =
+                $crate::__image!($name, $crate::__private::image::instance::$kind<$($parameter),+>, __WARPFOLD_LAYOUT);
+            // SAFETY: it is the image of this kind's kernel over exactly these types.
             unsafe impl $crate::Compiled<$crate::kind::$kind, $($argument),+> for $owner {
-                const IMAGES: &'static [$crate::__private::image::Image] = __WARPFOLD_IMAGES;
+                const IMAGE: $crate::__private::image::Image = __WARPFOLD_IMAGE;
             }
-            assert!(!__WARPFOLD_IMAGES.is_empty());
+            assert!(__WARPFOLD_IMAGE.parameter_bytes != 0);
         };
     };
 }

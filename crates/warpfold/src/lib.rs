@@ -79,7 +79,7 @@ pub use {
     backend::{Backend, Emulator},
     error::{Error, Result},
     histogram::DeviceHistogram,
-    memory::{Buffer, Counted, Input, Output, TempStorage, View, ViewMut},
+    memory::{Buffer, Counted, Input, Output, Temp, TempStorage, View, ViewMut},
     queue::Queue,
     reduce::DeviceReduce,
     select::{DevicePartition, DeviceSelect},

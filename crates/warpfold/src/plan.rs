@@ -1,14 +1,17 @@
 //! What all plans have in common.
 
 use crate::backend::device::{Code, Entered, Function};
-use crate::call::{Call, Temp};
-use crate::{Backend, Error, Input, Output, Queue, Result};
+use crate::call::{Call, Storage};
+use crate::{Backend, Error, Input, Queue, Result, Temp};
 use bytemuck::Pod;
 use warpfold_kernels::launch::Limits;
 use warpfold_kernels::memory::Source;
 
 /// The most input a plan can be made for. It keeps every size and grid far from overflow.
 const MOST_BYTES: usize = 1 << 42;
+
+/// A select counts its states in 31 bits. Only a reduce by key of large values comes near this.
+const MOST_TEMP_BYTES: usize = 1 << 35;
 
 /// A queue, the limits of a plan on it, and its loaded kernels `F`.
 #[derive(Clone, Debug)]
@@ -37,6 +40,13 @@ impl<B: Backend, F> Plan<B, F> {
         }
         let device = Entered::new(&*queue.device)?;
         let temp_bytes = size(device.limits(), max_items as u64);
+        if temp_bytes > MOST_TEMP_BYTES {
+            return Err(Error::invalid(
+                "max_items",
+                max_items,
+                "few enough for 32 GiB of temp storage",
+            ));
+        }
         Ok(Self {
             queue: queue.clone(),
             max_items,
@@ -52,8 +62,8 @@ impl<B: Backend, F> Plan<B, F> {
     /// Begins a run by checking its temp storage.
     pub(crate) fn begin<'a>(
         &'a self,
-        temp: &'a mut impl Output<B, u8>,
-    ) -> Result<(Call<'a, B>, Temp)> {
+        temp: &'a mut impl Temp<B>,
+    ) -> Result<(Call<'a, B>, Storage)> {
         let mut call = Call::new(&self.queue)?;
         call.temp(temp, self.temp_bytes).map(|temp| (call, temp))
     }

@@ -43,9 +43,7 @@ impl<B: Backend> Queue<B> {
     /// Allocates `len` zeroed items.
     pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<B, T>> {
         let bytes = len as u128 * size_of::<T>() as u128;
-        // SAFETY: these are the bytes of the new allocation.
-        let zero = |device: &dyn Device, address| unsafe { device.zero(address, bytes as usize) };
-        Ok(Buffer::new(Allocation::new(&self.device, bytes, zero)?, len))
+        Ok(Buffer::new(Allocation::zeroed(&self.device, bytes)?, len))
     }
 
     /// Copies `items` to a new buffer.

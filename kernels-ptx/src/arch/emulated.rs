@@ -82,8 +82,18 @@ pub(crate) mod atomic {
         memory::load_relaxed(address)
     }
 
+    pub(crate) use load as acquire;
+
     pub(crate) unsafe fn store(address: u64, value: u64) {
         memory::store_relaxed(address, value);
+    }
+
+    pub(crate) unsafe fn load_u32(address: u64) -> u32 {
+        update_u32(Space::Global, address, |old| old)
+    }
+
+    pub(crate) unsafe fn store_u32(address: u64, value: u32) {
+        update_u32(Space::Global, address, |_| value);
     }
 
     pub(crate) unsafe fn add_u32(address: u64, value: u32) {

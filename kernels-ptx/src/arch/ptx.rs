@@ -192,8 +192,21 @@ pub(crate) mod atomic {
         ptx!(reg64 = "ld.relaxed.gpu.global.u64 {}, [{}];", reg64 address)
     }
 
+    /// A load that this thread's later accesses cannot overtake. It is much cheaper than a fence.
+    pub(crate) unsafe fn acquire(address: u64) -> u64 {
+        ptx!(reg64 = "ld.acquire.gpu.global.u64 {}, [{}];", reg64 address)
+    }
+
     pub(crate) unsafe fn store(address: u64, value: u64) {
         ptx!("st.relaxed.gpu.global.u64 [{}], {};", reg64 address, reg64 value);
+    }
+
+    pub(crate) unsafe fn load_u32(address: u64) -> u32 {
+        ptx!(reg32 = "ld.relaxed.gpu.global.u32 {}, [{}];", reg64 address)
+    }
+
+    pub(crate) unsafe fn store_u32(address: u64, value: u32) {
+        ptx!("st.relaxed.gpu.global.u32 [{}], {};", reg64 address, reg32 value);
     }
 
     pub(crate) unsafe fn add_u32(address: u64, value: u32) {

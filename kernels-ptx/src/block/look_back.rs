@@ -1,15 +1,15 @@
 //! Decoupled look-back: a prefix sum over the blocks of a grid, in one pass.
 //!
-//! Each block has a state, zero at first. It publishes its own total there, then adds up its
+//! Each block publishes its own total in its state, then adds up its
 //! predecessors' totals backwards until it meets one that has published a prefix, and publishes its
 //! own prefix in turn.
 //!
 //! # Memory ordering
 //!
-//! A state holds its kind and its value in one aligned 64-bit word, which is stored and loaded
+//! A count shares one aligned 64-bit word with its stamp and its kind, which is stored and loaded
 //! atomically at device scope. A reader therefore never pairs a kind with another store's value, and
 //! either published value gives the right sum. Nothing else passes between blocks, so relaxed accesses
-//! are enough. The zeros are written earlier on the same stream.
+//! are enough.
 //!
 //! Working in place adds one duty: a block's writes must come after every earlier block's reads. A
 //! block has read its input before the barrier that precedes this call. `in_place` puts a fence before
@@ -25,71 +25,69 @@
 //! blocks all make progress. NVIDIA's GPUs start the blocks of a grid in index order and never evict
 //! one for a later one. That is observed rather than documented; CUB's scans rely on it too.
 
+use super::states::{CLOSED, States, Turn, VALUE};
 use crate::arch::{atomic, thread};
-use crate::memory::Global;
 use crate::warp::{self, LANES};
+use bytemuck::Pod;
 
-const TOTAL: u64 = 1 << 62;
-const PREFIX: u64 = 1 << 63;
-const VALUE: u64 = TOTAL - 1;
-
-/// A state has an L2 sector to itself. Stores to a sector that other blocks poll are slow to be seen.
-pub type State = [u64; 4];
-
-/// The states of one launch.
+/// The look-back of one launch.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct LookBack {
-    /// One zeroed state for each block. A grid of one block does not touch it.
-    pub states: Global<State>,
+pub struct LookBack<C> {
+    /// One for each block.
+    pub states: States<C>,
     /// Whether blocks overwrite what earlier blocks read.
     pub in_place: bool,
 }
 
-impl LookBack {
+impl<C: Pod> LookBack<C> {
     /// The sum of `total` over all earlier blocks. One whole warp of each block calls it, once.
     ///
     /// # Safety
     ///
-    /// `states` must be as its documentation says.
-    pub(super) unsafe fn exclusive_prefix(&self, total: u32) -> u64 {
+    /// As for [`States::begin`].
+    pub(super) unsafe fn exclusive_prefix(&self, turn: Turn, is_last: bool, total: u32) -> u64 {
         let block = thread::block_index();
-        let publish = |state: u64| {
-            if warp::lane() == 0 && block + 1 < thread::grid_size() {
+        let publish = |value: u64| {
+            if !is_last {
                 self.fence();
-                // SAFETY: the block's own state.
-                unsafe { atomic::store(self.states.add(block.into()).address, state) }
+                // SAFETY: the caller's promise.
+                unsafe { self.states.store_count(turn.stamp() | value) }
             }
         };
 
         let mut prefix = 0;
         if block > 0 {
-            publish(TOTAL | u64::from(total));
+            publish(total.into());
             // SAFETY: the caller's promise.
-            prefix = unsafe { self.sum_before(block) };
+            prefix = unsafe { self.sum_before(turn, block) };
             self.fence();
             warp::sync();
         }
-        publish(PREFIX | (prefix + u64::from(total)));
+        publish(CLOSED | (prefix + u64::from(total)));
+        if is_last {
+            // SAFETY: the caller's promise.
+            unsafe { self.states.end_turn(turn) };
+        }
         prefix
     }
 
     /// # Safety
     ///
     /// There must be `block` states.
-    unsafe fn sum_before(&self, block: u32) -> u64 {
+    unsafe fn sum_before(&self, turn: Turn, block: u32) -> u64 {
         let mut unread = block;
         let mut sum = 0;
         loop {
             let state = match unread.checked_sub(warp::lane() + 1) {
                 // SAFETY: the state of an earlier block.
-                Some(earlier) => unsafe { atomic::load(self.states.add(earlier.into()).address) },
-                None => PREFIX,
+                Some(earlier) => unsafe { atomic::load(self.states.word(earlier, 0)) },
+                None => CLOSED | turn.stamp(),
             };
-            let prefixes = warp::ballot(state >= PREFIX);
+            let prefixes = warp::ballot(state >= CLOSED);
             // The lanes up to the nearest prefix, or all of them.
             let needed = prefixes ^ prefixes.wrapping_sub(1);
-            if warp::ballot(state == 0) & needed != 0 {
+            if warp::ballot(state & turn.stamp() == 0) & needed != 0 {
                 thread::pause();
                 continue;
             }

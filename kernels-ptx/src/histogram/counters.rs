@@ -10,6 +10,8 @@ use core::ops::Range;
 pub trait Counters: Copy {
     /// The most batches that each warp counts between clearing and draining.
     const ROUNDS: u64;
+    /// Whether nothing reaches the output before draining.
+    const WAITS: bool;
 
     /// Counters for `slots` in a block that will count about `samples`.
     fn new(limits: &Limits, slots: u32, samples: u64) -> Self;
@@ -68,6 +70,7 @@ impl Private {
 impl Counters for Private {
     /// A block counts at most 2^16 samples in a round, so no counter can overflow.
     const ROUNDS: u64 = 1 << 15;
+    const WAITS: bool = true;
 
     fn new(limits: &Limits, slots: u32, samples: u64) -> Self {
         // Copies pay off only when the block counts many samples for each that it clears and drains.
@@ -123,6 +126,7 @@ impl Cached {
 impl Counters for Cached {
     /// The table starts afresh this often, to follow data whose frequent slots change.
     const ROUNDS: u64 = 32;
+    const WAITS: bool = false;
 
     fn new(limits: &Limits, _: u32, samples: u64) -> Self {
         let fitting = (limits.shared_bytes / 8).ilog2();

@@ -58,11 +58,6 @@ impl<T: Number + Into<u64>> IntegerBins<T> {
         Some(Self { samples, bins, width, phase, first_bin })
     }
 
-    /// How many bins from the first on a sample can reach.
-    pub fn reached(&self) -> u32 {
-        self.samples.bins
-    }
-
     /// The fast binner, for ranges up to 2^32 wide, and wider ones over narrow samples.
     pub fn narrow(&self) -> Option<Narrow<T>> {
         let values = u128::from(self.samples.span.into()) + 1;

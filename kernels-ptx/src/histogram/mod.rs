@@ -1,7 +1,8 @@
 //! Histograms: a [`Binner`] finds each sample's bin exactly, and [`Counters`] add them up.
 //!
 //! The input is rows of pixels with `CHANNELS` samples each; a plain array is one row of one-sample
-//! pixels. The kernel adds to the output, so the host zeroes that first unless it is to accumulate.
+//! pixels. The kernel adds to the output. Unless it is to accumulate, that is zeroed first: by an extra
+//! block where that is quicker, else by the host.
 
 mod counters;
 mod edges;
@@ -9,6 +10,7 @@ mod float;
 mod integer;
 mod tuning;
 
+pub use crate::block::Gate;
 pub use counters::{Cached, Counters, Private};
 pub use edges::Search;
 pub use float::{Estimate, FloatBins, Lattice};
@@ -22,11 +24,6 @@ use bytemuck::Pod;
 
 /// The most bins a channel may have.
 pub const MAX_BINS: usize = 1 << 28;
-
-/// Whether the kernel zeroes [`Histogram::unreached`]. Only bytes have so few values that it pays.
-pub const fn zeroes_unreached<T>(channels: usize) -> bool {
-    channels == 1 && size_of::<T>() == 1
-}
 
 /// Sorts samples into *slots*, which are what a block counts. A slot is usually just a bin.
 pub trait Binner: Copy {
@@ -55,6 +52,8 @@ pub trait Binner: Copy {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Channel<B> {
+    /// The words of the whole output, which may have bins that no sample can reach.
+    output: Span<u32>,
     /// The counter of the binner's bin 0; the others follow. Null if the channel is not counted.
     counts: Global<u8>,
     /// The slots of earlier channels.
@@ -84,29 +83,26 @@ pub struct Histogram<B: Binner, C, const CHANNELS: usize> {
     wide: bool,
     counters: C,
     channels: [Channel<B>; CHANNELS],
-    /// Words of a single channel's output that no sample can reach, for the kernel to zero.
-    pub unreached: [Span<u32>; 2],
+    /// Null, or where the blocks wait for an extra one before them, which zeroes the outputs.
+    gate: Gate,
 }
 
 impl<B: Binner, C: Counters, const CHANNELS: usize> Kernel for Histogram<B, C, CHANNELS> {
     const REGISTERS: u32 = if CHANNELS == 1 { B::REGISTERS } else { 96 };
 
     unsafe fn run(&self) {
-        if zeroes_unreached::<B::Sample>(CHANNELS) {
-            let own = thread::block_index() * thread::block_size() + thread::index();
-            for words in &self.unreached {
-                let share =
-                    strided(own, words.len as u32, thread::grid_size() * thread::block_size());
-                share.for_each(|word| words.set(word.into(), 0));
-            }
-        }
+        let zeroes = C::WAITS && self.gate.0.address != 0;
+        let Some(block) = thread::block_index().checked_sub(zeroes.into()) else {
+            // SAFETY: the caller vouches for the gate, and every other block has a first round.
+            return unsafe { self.gate.open_after(|| self.zero_outputs()) };
+        };
 
         let input = self.input.resolve();
         let batches = self.rows.count * self.batches_in_row();
-        let warps = u64::from(thread::grid_size() * warp::count());
+        let warps = u64::from((thread::grid_size() - u32::from(zeroes)) * warp::count());
         let period = warps * C::ROUNDS;
 
-        for start in strided((thread::block_index() * warp::count()).into(), batches, period) {
+        for start in strided((block * warp::count()).into(), batches, period) {
             // SAFETY: the launch has the counters' shared memory, and the barriers separate the phases.
             unsafe {
                 self.counters.clear();
@@ -115,6 +111,9 @@ impl<B: Binner, C: Counters, const CHANNELS: usize> Kernel for Histogram<B, C, C
                     strided(start + u64::from(warp::index()), batches.min(start + period), warps)
                 {
                     self.count_batch(input, batch);
+                }
+                if zeroes && start < period {
+                    self.gate.pass();
                 }
                 thread::barrier();
                 self.each_counted(|_, channel| {
@@ -128,6 +127,14 @@ impl<B: Binner, C: Counters, const CHANNELS: usize> Kernel for Histogram<B, C, C
 }
 
 impl<B: Binner, C: Counters, const CHANNELS: usize> Histogram<B, C, CHANNELS> {
+    fn zero_outputs(&self) {
+        for Channel { output, .. } in &self.channels {
+            for word in strided(thread::index(), output.len as u32, thread::block_size()) {
+                output.set(word.into(), 0);
+            }
+        }
+    }
+
     fn batches_in_row(&self) -> u64 {
         self.rows.width.div_ceil(Runs::<[B::Sample; CHANNELS]>::BATCH_ITEMS)
     }
@@ -139,9 +146,7 @@ impl<B: Binner, C: Counters, const CHANNELS: usize> Histogram<B, C, CHANNELS> {
         let row = if self.rows.count == 1 { 0 } else { batch / self.batches_in_row().max(1) };
         let batch = batch - row * self.batches_in_row();
         let samples = input.part(row * self.rows.stride, self.rows.width * CHANNELS as u64);
-        let pixels =
-            Span { start: Global::at(samples.start.address), len: samples.len / CHANNELS as u64 };
-        let runs = Runs::<[B::Sample; CHANNELS]>::new(pixels);
+        let runs = Runs::<[B::Sample; CHANNELS]>::new(samples.cast());
 
         if let Some(loaded) = runs.load(batch) {
             for row in 0..Runs::<[B::Sample; CHANNELS]>::ROWS {

@@ -22,11 +22,7 @@ pub trait Key: Pod + PartialEq {
 impl<T: Number> Key for T {
     /// The magnitude bits, and the greatest magnitude that is not NaN.
     fn encoding() -> [u64; 2] {
-        if T::FLOAT {
-            [u64::MAX >> (65 - 8 * size_of::<T>()), T::HIGHEST.to_word().into()]
-        } else {
-            [u64::MAX; 2]
-        }
+        if T::FLOAT { [T::MAGNITUDE, T::HIGHEST.to_word().into()] } else { [u64::MAX; 2] }
     }
 
     fn same(self, other: Self, encoding: [u64; 2]) -> bool {

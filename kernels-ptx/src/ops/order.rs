@@ -27,8 +27,7 @@ unsafe impl<T: Number> bytemuck::Pod for Order<T> {}
 impl<T: Number> Order<T> {
     /// All values but NaN, least first.
     pub fn rising() -> Self {
-        let magnitude = u64::MAX >> (65 - 8 * size_of::<T>());
-        let flip = T::Word::truncate(if T::FLOAT { magnitude } else { 0 });
+        let flip = T::Word::truncate(T::MAGNITUDE);
         let keys =
             Self { flip, direction: T::Word::ONE, origin: T::Word::ZERO, last: !T::Word::ZERO };
         keys.between(keys.rank(T::LOWEST), keys.rank(T::HIGHEST))

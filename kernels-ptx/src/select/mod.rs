@@ -10,14 +10,14 @@ mod rule;
 mod sink;
 mod tuning;
 
-pub use crate::block::LookBack;
-pub use by_key::{Carries, JoinCarries, Totals};
+pub use crate::block::{LookBack, Sector, States};
+pub use by_key::Totals;
 pub use rule::{FirstOfRun, Passes, Rule};
 pub use sink::{Keys, Positions, Sink, Values, WithKeys};
-pub use tuning::{Temp, Tiling};
+pub use tuning::Tiling;
 
 use crate::arch::thread;
-use crate::block;
+use crate::block::{Carry, Scan};
 use crate::launch::Kernel;
 use crate::memory::{Global, Shared, Source};
 use crate::warp::{self, Frame, Ranks, Shape};
@@ -25,9 +25,9 @@ use bytemuck::Pod;
 use sink::{Chunk, Step};
 
 /// The select kernel. `R` looks at keys of type `K`; values of type `V` go along with them.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Select<K, V, R, S> {
+pub struct Select<K: Pod, V: Pod, R, S: Sink<K, V>> {
     /// What the rule looks at.
     pub keys: Source<K>,
     /// A parallel input, or [`Source::ABSENT`].
@@ -35,7 +35,7 @@ pub struct Select<K, V, R, S> {
     /// Where the number of kept items goes.
     pub count: Global<u64>,
     /// The states of the tiles.
-    pub look_back: LookBack,
+    pub look_back: LookBack<S::Carry>,
     /// How the input is cut up.
     pub tiling: Tiling,
     /// Where kept items go.
@@ -55,10 +55,13 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Kernel for Select<K, V, R, S> {
         let capacity = batches * S::Shape::ITEMS;
         let tile_items = u64::from(capacity * warp::count());
         let tile_start = u64::from(thread::block_index()) * tile_items;
-        let end = len + u64::from(lead);
-        if tile_start >= end.max(1) {
+        let end = (len + u64::from(lead)).max(1);
+        if tile_start >= end {
             return;
         }
+        let is_last = tile_start + tile_items >= end;
+        // SAFETY: the caller vouches for the states, and the blocks after the last tile have left.
+        let scan = unsafe { Scan::begin(&self.look_back, is_last) };
         if prefetch_ahead != 0 || batches > 1 {
             let ahead = tile_start + u64::from(prefetch_ahead) * tile_items;
             keys.prefetch_part(ahead, tile_items);
@@ -66,8 +69,10 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Kernel for Select<K, V, R, S> {
         }
 
         let mut chunk = Chunk {
-            staging: Shared::base()
-                .add(block::SUM_BYTES + warp::index() * S::staging_bytes(capacity)),
+            staging: Shared::base().add(
+                Scan::<S::Carry>::shared_bytes(warp::count())
+                    + warp::index() * S::staging_bytes(capacity),
+            ),
             capacity,
             start: tile_start + u64::from(warp::index() * capacity),
             lead,
@@ -87,14 +92,17 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Kernel for Select<K, V, R, S> {
             chunk.kept = step.ranks.end;
         }
 
-        // SAFETY: staging lies past the bytes that the sum uses, and the caller vouches for the states.
-        let kept_before = unsafe { block::exclusive_sum(chunk.kept, &self.look_back) };
+        let carry =
+            Carry { value: S::carry(&state), is_closed: chunk.kept != 0 || chunk.reaches_end() };
+        // SAFETY: staging lies past the bytes that the scan uses.
+        let before =
+            unsafe { scan.finish(chunk.kept, carry, |left, right| self.sink.combine(left, right)) };
         // SAFETY: the chunk was staged above.
-        unsafe { self.sink.store(state, &chunk, kept_before) };
+        unsafe { self.sink.store(state, &chunk, before) };
 
-        if tile_start + tile_items >= end && thread::index() == thread::block_size() - 1 {
+        if is_last && thread::index() == thread::block_size() - 1 {
             // SAFETY: the caller vouches for the address.
-            unsafe { self.count.write(kept_before + u64::from(chunk.kept)) }
+            unsafe { self.count.write(before.count + u64::from(chunk.kept)) }
         }
     }
 }

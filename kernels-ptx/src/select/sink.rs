@@ -1,5 +1,6 @@
 //! Where a select's items go: first to the warp's staging in shared memory, then to the output.
 
+use crate::block::Before;
 use crate::memory::{Shared, Span, strided};
 use crate::warp::{self, Batch, Frame, LANES, Ranks, Shape, ShapeOf};
 use bytemuck::Pod;
@@ -36,8 +37,8 @@ pub trait Sink<K: Pod, V: Pod>: Copy {
     type Shape: Shape;
     /// What a warp remembers from batch to batch.
     type State: Default;
-    /// Whether each warp leaves a carry in temp storage.
-    const HAS_CARRIES: bool = false;
+    /// What a chunk hands on to later ones, as far as the next that keeps an item; mostly `()`.
+    type Carry: Pod;
     /// How many steps of registers it needs beyond a plain select.
     const WEIGHT: u32 = 1;
 
@@ -51,15 +52,40 @@ pub trait Sink<K: Pod, V: Pod>: Copy {
     /// The chunk's staging must be of [`Self::staging_bytes`], and the step within the chunk.
     unsafe fn stage(&self, state: &mut Self::State, chunk: &Chunk, step: &Step<K, V, Self::Shape>);
 
-    /// Writes the chunk out, after the `kept_before` items of earlier chunks.
+    /// The carry of a staged chunk, in lane 0.
+    fn carry(_: &Self::State) -> Self::Carry {
+        bytemuck::Zeroable::zeroed()
+    }
+
+    /// Adds to a carry that of the next chunks, which keep no item.
+    fn combine(&self, left: Self::Carry, _: Self::Carry) -> Self::Carry {
+        left
+    }
+
+    /// Writes the chunk out, after the items of earlier chunks.
     ///
     /// # Safety
     ///
     /// The chunk must be staged, and four bytes of shared memory must follow its staging.
-    unsafe fn store(&self, state: Self::State, chunk: &Chunk, kept_before: u64);
+    unsafe fn store(&self, state: Self::State, chunk: &Chunk, before: Before<Self::Carry>);
 }
 
 impl Chunk {
+    /// The place after the input's last item.
+    fn end(&self) -> u64 {
+        self.len + u64::from(self.lead)
+    }
+
+    /// Whether no later chunk has an item.
+    pub(super) fn reaches_end(&self) -> bool {
+        self.start + u64::from(self.capacity) >= self.end()
+    }
+
+    /// Whether it is the last chunk that has an item, or the first of an empty input.
+    pub(super) fn is_last(&self) -> bool {
+        self.reaches_end() && self.start < self.end().max(1)
+    }
+
     /// Stages kept items from the front. With `PARTITION` the other places fill it from the back.
     ///
     /// # Safety
@@ -121,6 +147,7 @@ pub struct Keys<K, const PARTITION: bool = false>(pub Span<K>);
 impl<K: Pod, const PARTITION: bool> Sink<K, ()> for Keys<K, PARTITION> {
     type Shape = ShapeOf<K>;
     type State = ();
+    type Carry = ();
     const WEIGHT: u32 = PARTITION as u32;
 
     fn staging_bytes(capacity: u32) -> u32 {
@@ -134,9 +161,9 @@ impl<K: Pod, const PARTITION: bool> Sink<K, ()> for Keys<K, PARTITION> {
         unsafe { chunk.compact::<K, Self::Shape, PARTITION, _>(step.offset, &step.ranks, key) }
     }
 
-    unsafe fn store(&self, (): (), chunk: &Chunk, kept_before: u64) {
+    unsafe fn store(&self, (): (), chunk: &Chunk, before: Before<()>) {
         // SAFETY: the caller's promise.
-        unsafe { chunk.store::<K, PARTITION>(self.0, kept_before) }
+        unsafe { chunk.store::<K, PARTITION>(self.0, before.count) }
     }
 }
 
@@ -148,6 +175,7 @@ pub struct Values<V, const PARTITION: bool = false>(pub Span<V>);
 impl<K: Pod, V: Pod, const PARTITION: bool> Sink<K, V> for Values<V, PARTITION> {
     type Shape = ShapeOf<K, V>;
     type State = ();
+    type Carry = ();
 
     fn staging_bytes(capacity: u32) -> u32 {
         capacity * size_of::<V>() as u32
@@ -160,9 +188,9 @@ impl<K: Pod, V: Pod, const PARTITION: bool> Sink<K, V> for Values<V, PARTITION> 
         unsafe { chunk.compact::<V, Self::Shape, PARTITION, _>(step.offset, &step.ranks, value) }
     }
 
-    unsafe fn store(&self, (): (), chunk: &Chunk, kept_before: u64) {
+    unsafe fn store(&self, (): (), chunk: &Chunk, before: Before<()>) {
         // SAFETY: the caller's promise.
-        unsafe { chunk.store::<V, PARTITION>(self.0, kept_before) }
+        unsafe { chunk.store::<V, PARTITION>(self.0, before.count) }
     }
 }
 
@@ -181,7 +209,7 @@ impl<K: Pod, S> WithKeys<K, S> {
 impl<K: Pod, V: Pod, S: Sink<K, V>> Sink<K, V> for WithKeys<K, S> {
     type Shape = S::Shape;
     type State = S::State;
-    const HAS_CARRIES: bool = S::HAS_CARRIES;
+    type Carry = S::Carry;
     const WEIGHT: u32 = S::WEIGHT + 1;
 
     fn staging_bytes(capacity: u32) -> u32 {
@@ -198,11 +226,19 @@ impl<K: Pod, V: Pod, S: Sink<K, V>> Sink<K, V> for WithKeys<K, S> {
         }
     }
 
-    unsafe fn store(&self, state: S::State, chunk: &Chunk, kept_before: u64) {
+    fn carry(state: &S::State) -> S::Carry {
+        S::carry(state)
+    }
+
+    fn combine(&self, left: S::Carry, right: S::Carry) -> S::Carry {
+        self.1.combine(left, right)
+    }
+
+    unsafe fn store(&self, state: S::State, chunk: &Chunk, before: Before<S::Carry>) {
         // SAFETY: both were staged.
         unsafe {
-            chunk.store::<K, false>(self.0, kept_before);
-            self.1.store(state, &Self::rest(chunk), kept_before);
+            chunk.store::<K, false>(self.0, before.count);
+            self.1.store(state, &Self::rest(chunk), before);
         }
     }
 }
@@ -215,6 +251,7 @@ pub struct Positions(pub Span<u64>);
 impl<K: Pod> Sink<K, ()> for Positions {
     type Shape = ShapeOf<K, u16>;
     type State = ();
+    type Carry = ();
 
     fn staging_bytes(capacity: u32) -> u32 {
         capacity * 2
@@ -227,8 +264,8 @@ impl<K: Pod> Sink<K, ()> for Positions {
         unsafe { chunk.compact::<u16, ShapeOf<K, u16>, false, _>(step.offset, &step.ranks, place) }
     }
 
-    unsafe fn store(&self, (): (), chunk: &Chunk, kept_before: u64) {
-        let output = self.0.part(kept_before, chunk.kept.into());
+    unsafe fn store(&self, (): (), chunk: &Chunk, before: Before<()>) {
+        let output = self.0.part(before.count, chunk.kept.into());
         for rank in strided(warp::lane(), output.len as u32, LANES) {
             // SAFETY: that many places were staged.
             let place = unsafe { chunk.staging.cast::<u16>().add(rank).read() };

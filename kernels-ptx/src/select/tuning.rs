@@ -1,9 +1,9 @@
-//! How a select is cut into tiles, and the temp storage that those need.
+//! How a select is cut into tiles.
 
-use super::{Carries, Rule, Select, Sink};
-use crate::block::{SUM_BYTES, State};
-use crate::launch::{Carver, Geometry, Limits, QUICK_FILL_BYTES};
-use crate::memory::{Global, Source, Span};
+use super::{Rule, Select, Sink};
+use crate::block::{Scan, Sector};
+use crate::launch::{Geometry, Limits, QUICK_FILL_BYTES};
+use crate::memory::Source;
 use crate::warp::{Batch, LANES, Shape};
 use bytemuck::Pod;
 
@@ -31,50 +31,6 @@ pub struct Tiling {
     pub(super) prefetch_ahead: u32,
 }
 
-/// The temp storage of one run.
-#[derive(Debug)]
-pub struct Temp<V> {
-    /// The states of the look-back.
-    pub states: Global<State>,
-    /// The words that must be zero before the launch.
-    pub zeroed: Span<u64>,
-    levels: [Carries<V>; MOST_LEVELS],
-}
-
-/// Enough to bring the carries of the largest grid down to one warp.
-const MOST_LEVELS: usize = 8;
-
-impl<V: Pod> Temp<V> {
-    fn carve(carver: &mut Carver, tiles: u64, carries: u64) -> Self {
-        // A single tile looks back at nothing.
-        let state_words = if tiles > 1 { tiles * (size_of::<State>() / 8) as u64 } else { 0 };
-        let zeroed = carver.take::<u64>(state_words + carries);
-        let mut levels = [Carries::NONE; MOST_LEVELS];
-        let mut targets = zeroed.part(state_words, carries);
-        for level in levels.iter_mut().take_while(|_| carries != 0) {
-            *level = Carries { targets, values: carver.take(targets.len).start };
-            if targets.len <= LANES.into() {
-                break;
-            }
-            targets = carver.take(targets.len.div_ceil(LANES.into()));
-        }
-        Self { states: Global::at(zeroed.start.address), zeroed, levels }
-    }
-
-    /// The carries that the select itself writes.
-    pub fn carries(&self) -> Carries<V> {
-        self.levels[0]
-    }
-
-    /// Each level of carries with the one after it.
-    pub fn levels(&self) -> impl Iterator<Item = (Carries<V>, Carries<V>)> {
-        self.levels
-            .windows(2)
-            .map(|pair| (pair[0], pair[1]))
-            .take_while(|(level, _)| level.targets.len != 0)
-    }
-}
-
 impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Select<K, V, R, S> {
     const INPUT_BYTES: u32 = (size_of::<K>() + size_of::<V>()) as u32;
 
@@ -96,8 +52,8 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Select<K, V, R, S> {
         }
     };
 
-    /// Whether a block may have twice its usual warps: carries are sized for the usual number.
-    const MAY_WIDEN: bool = !S::HAS_CARRIES && Self::MOST_REGISTERS <= 64;
+    /// Whether a block may have twice its usual warps.
+    const MAY_WIDEN: bool = Self::MOST_REGISTERS <= 64;
 
     /// Warps in a block: fewer than usual only for very large items.
     fn warps() -> u32 {
@@ -123,15 +79,6 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Select<K, V, R, S> {
         while_growing.max(smallest.div_ceil(Self::most_batches(limits).into()))
     }
 
-    /// Carves the temp storage of a grid of `tiles`.
-    pub fn carve(carver: &mut Carver, tiles: u64) -> Temp<V> {
-        Temp::carve(
-            carver,
-            tiles,
-            if S::HAS_CARRIES { tiles * u64::from(Self::warps()) } else { 0 },
-        )
-    }
-
     /// Cuts up a run over these inputs.
     pub fn tile(limits: &Limits, keys: Source<K>, values: Source<V>) -> (Tiling, Geometry) {
         let to_alignment = if size_of::<V>() > size_of::<K>() {
@@ -142,8 +89,8 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Select<K, V, R, S> {
         let lead = to_alignment.wrapping_neg() % S::Shape::RUN;
 
         let smallest = (keys.span.len + u64::from(lead)).div_ceil(Self::smallest_tile()).max(1);
-        // Tiles grow once every multiprocessor has one, or their states would be slow to fill.
-        let few = limits.multiprocessors.min(QUICK_FILL_BYTES / size_of::<State>() as u32);
+        // Tiles grow once every multiprocessor has one, or borrowed storage would be slow to fill.
+        let few = limits.multiprocessors.min(QUICK_FILL_BYTES / size_of::<Sector>() as u32);
         let batches = smallest.div_ceil(few.into()).min(Self::most_batches(limits).into()) as u32;
         let blocks = smallest.div_ceil(batches.into()) as u32;
 
@@ -166,7 +113,8 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Select<K, V, R, S> {
         let prefetch_ahead =
             if streams { (PREFETCH_BYTES / tile_bytes).min(limits.multiprocessors) } else { 0 };
         // The copy out of staging may read one word past it.
-        let shared_bytes = SUM_BYTES + warps * S::staging_bytes(capacity) + 4;
+        let shared_bytes =
+            Scan::<S::Carry>::shared_bytes(warps) + warps * S::staging_bytes(capacity) + 4;
         (
             Tiling { lead, batches, prefetch_ahead },
             Geometry { blocks, threads: warps * LANES, shared_bytes },

@@ -2,7 +2,7 @@
 
 use super::{LANES, lane};
 use crate::arch::global;
-use crate::memory::{Global, Shared, Span, strided};
+use crate::memory::{Shared, Span, strided};
 use bytemuck::Pod;
 
 /// Fills `output` with the items at `from`.
@@ -11,7 +11,7 @@ use bytemuck::Pod;
 ///
 /// `from` must hold that many items, and four more bytes of shared memory must follow them.
 pub(crate) unsafe fn copy_out<T: Pod>(from: Shared<T>, output: Span<T>) {
-    let (from, into) = (from.cast::<u8>(), Global::<u8>::at(output.start.address));
+    let (from, into) = (from.cast::<u8>(), output.start.cast::<u8>());
     let bytes = output.len as u32 * size_of::<T>() as u32;
     let in_words = align_of::<T>() >= 4;
 
@@ -27,7 +27,7 @@ pub(crate) unsafe fn copy_out<T: Pod>(from: Shared<T>, output: Span<T>) {
 
     let skew = if in_words { 0 } else { from.add(head).address % 4 };
     let from = from.add(head.wrapping_sub(skew)).cast::<u32>();
-    let into = Global::<u32>::at(into.add(head.into()).address);
+    let into = into.add(head.into()).cast::<u32>();
     let copy = |word: u32| {
         // SAFETY: the word is within both ranges, and the caller allows for the one after it.
         unsafe {

@@ -91,3 +91,7 @@ macro_rules! outputs {
 
 inputs!(CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>);
 outputs!(CudaSlice<T>, CudaViewMut<'_, T>);
+crate::memory::borrowed_temp! {
+    impl Temp<Cudarc> for CudaSlice<u8>;
+    impl Temp<Cudarc> for CudaViewMut<'_, u8>;
+}

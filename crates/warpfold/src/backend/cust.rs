@@ -69,3 +69,6 @@ macro_rules! owned_memory {
 
 owned_memory!(DeviceBuffer, |buffer: &DeviceBuffer<T>| buffer.len());
 owned_memory!(DeviceBox, |_| 1);
+crate::memory::borrowed_temp! {
+    impl Temp<Cust> for DeviceBuffer<u8>;
+}

@@ -4,7 +4,7 @@ use super::launch::{Kernels, accumulating};
 use super::sample::even_bins;
 use super::{BinRange, Counter, DeviceHistogram, Layout, Sample};
 use crate::plan::{Plan, plan};
-use crate::{Backend, Input, Output, Queue, Result};
+use crate::{Backend, Input, Output, Queue, Result, Temp};
 
 plan! {
     /// The plan of [`DeviceHistogram::histogram_even`].
@@ -73,7 +73,7 @@ impl<B: Backend, T: Sample, C: Counter> HistogramEven<B, T, C> {
     /// Enqueues the histogram. `histogram` has one counter for each bin.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         samples: &impl Input<B, T>,
         histogram: &mut impl Output<B, C>,
         range: impl BinRange<T>,
@@ -99,7 +99,7 @@ impl<B: Backend, T: Sample, C: Counter, const CHANNELS: usize, const ACTIVE: usi
     /// Enqueues the histograms, each over its own range.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         samples: &impl Input<B, T>,
         layout: Layout,
         histograms: [&mut impl Output<B, C>; ACTIVE],

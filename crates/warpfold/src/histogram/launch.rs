@@ -5,12 +5,10 @@ use super::{Counter, Layout, Sample};
 use crate::backend::device::{Code, Function};
 use crate::call::Call;
 use crate::plan::Plan;
-use crate::{Backend, Error, Input, Output, Queue, Result};
-use warpfold_kernels::histogram::{
-    Cached, Counters, Histogram, MAX_BINS, Private, Rows, zeroes_unreached,
-};
-use warpfold_kernels::launch::{Limits, QUICK_FILL_BYTES};
-use warpfold_kernels::memory::{Global, Source, Span};
+use crate::{Backend, Error, Input, Output, Queue, Result, Temp};
+use warpfold_kernels::histogram::{Cached, Counters, Gate, Histogram, MAX_BINS, Private, Rows};
+use warpfold_kernels::launch::Limits;
+use warpfold_kernels::memory::{Source, Span};
 use warpfold_kernels::table::Histograms;
 
 /// The kernels of one binner.
@@ -107,15 +105,15 @@ impl<B: Backend, const ACTIVE: usize> Plan<B, Kernels<ACTIVE>> {
         const CHANNELS: usize,
     >(
         &'a self,
-        temp: &'a mut impl Output<B, u8>,
+        temp: &'a mut impl Temp<B>,
         (samples, layout): (&'a impl Input<B, T>, Layout),
         histograms: [&'a mut impl Output<B, C>; ACTIVE],
         mut binning: impl FnMut(&mut Call<'a, B>, usize) -> Result<Option<H>>,
     ) -> Result<()> {
-        let (mut call, _) = self.begin(temp)?;
+        let (mut call, storage) = self.begin(temp)?;
         let input = self.input(&mut call, "samples", samples)?;
         let rows = layout.rows(input.span.len, CHANNELS)?;
-        let mut outputs = [Span { start: Global::<C>::NULL, len: 0 }; ACTIVE];
+        let mut outputs = [Span::EMPTY; ACTIVE];
         let mut channels = [None; CHANNELS];
         for (index, histogram) in histograms.into_iter().enumerate() {
             let output = call.output("histogram", histogram)?;
@@ -124,25 +122,16 @@ impl<B: Backend, const ACTIVE: usize> Plan<B, Kernels<ACTIVE>> {
                 output.start.address + u64::from(bins.first_bin()) * size_of::<C>() as u64
             };
             channels[index] = binning(&mut call, index)?.map(|bins| (bins, first_counter(bins)));
-            outputs[index] = output;
+            outputs[index] = output.cast();
         }
 
-        let mut unreached = [Span { start: Global::NULL, len: 0 }; 2];
-        if let Some((bins, _)) = channels[0].filter(|_| {
-            zeroes_unreached::<T>(CHANNELS) && rows.width != 0 && !self.kernels.accumulate
-        }) {
-            (outputs[0], unreached) = share_zeroing(outputs[0], &bins);
-        }
-        for output in outputs.into_iter().filter(|_| !self.kernels.accumulate) {
-            // SAFETY: it is an output of this call.
-            unsafe { call.zero(output)? };
-        }
         let launch = Launch {
             call,
             limits: self.limits(),
             input,
             rows,
-            unreached,
+            to_zero: if self.kernels.accumulate { &[] } else { &outputs },
+            gate: storage.header.map(|header| Gate(header.gate)),
             wide: size_of::<C>() == 8,
         };
         let fast =
@@ -161,28 +150,14 @@ impl<B: Backend, const ACTIVE: usize> Plan<B, Kernels<ACTIVE>> {
     }
 }
 
-/// Splits the zeroing of `output` between a fill and the kernel. Bytes reach few of many bins, and
-/// a fill of those alone is quicker.
-fn share_zeroing<C: Counter>(output: Span<C>, bins: &impl Tiers) -> (Span<C>, [Span<u32>; 2]) {
-    let (first, quick) =
-        (u64::from(bins.first_bin()), u64::from(QUICK_FILL_BYTES) / size_of::<C>() as u64);
-    let reached = output.part(first, bins.reached().into());
-    let helps = reached.len <= quick && (quick + 1..=16 * quick).contains(&output.len);
-    let words = |part: Span<C>| Span {
-        start: Global::at(part.start.address),
-        len: if helps { part.len * (size_of::<C>() / 4) as u64 } else { 0 },
-    };
-    let unreached = [output.part(0, first), output.part(first + reached.len, u64::MAX)].map(words);
-    (if helps { reached } else { output }, unreached)
-}
-
 /// A run whose arguments are checked.
 struct Launch<'a, B, T> {
     call: Call<'a, B>,
     limits: &'a Limits,
     input: Source<T>,
     rows: Rows,
-    unreached: [Span<u32>; 2],
+    to_zero: &'a [Span<u32>],
+    gate: Option<Gate>,
     wide: bool,
 }
 
@@ -214,16 +189,19 @@ impl<B: Backend, T: Sample> Launch<'_, B, T> {
         channels: [Option<(H, u64)>; CHANNELS],
     ) -> Result<()> {
         const { assert!(size_of::<T>() == size_of::<H::Sample>()) };
-        let Source { span, limit } = self.input;
-        let input =
-            Source { span: Span { start: Global::at(span.start.address), len: span.len }, limit };
-        match Histogram::<H, C, CHANNELS>::new(self.limits, input, self.rows, channels, self.wide) {
-            Some((mut kernel, geometry)) => {
-                kernel.unreached = self.unreached;
-                // SAFETY: the caller's promise; the unreached words are in the call's output.
-                unsafe { self.call.launch(function, geometry, &kernel) }
+        let input = Source { span: self.input.span.cast(), limit: self.input.limit };
+        let mut launch =
+            Histogram::<H, C, CHANNELS>::new(self.limits, input, self.rows, channels, self.wide);
+        let zeroes = launch.as_mut().zip(self.gate).is_some_and(|((kernel, geometry), gate)| {
+            kernel.try_zeroing(geometry, gate, self.to_zero)
+        });
+        // SAFETY: the outputs and the gate are this call's; the rest is the caller's promise.
+        unsafe {
+            if !zeroes {
+                self.to_zero.iter().try_for_each(|&output| self.call.zero(output))?;
             }
-            None => Ok(()),
+            launch
+                .map_or(Ok(()), |(kernel, geometry)| self.call.launch(function, geometry, &kernel))
         }
     }
 }

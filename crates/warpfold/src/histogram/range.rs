@@ -4,7 +4,7 @@ use super::edges::Given;
 use super::launch::{Kernels, accumulating, try_map};
 use super::{BinEdges, Counter, DeviceHistogram, Layout, Level, Sample};
 use crate::plan::{Plan, plan};
-use crate::{Backend, Input, Output, Queue, Result};
+use crate::{Backend, Input, Output, Queue, Result, Temp};
 
 plan! {
     /// The plan of [`DeviceHistogram::histogram_range`].
@@ -71,7 +71,7 @@ impl<B: Backend, T: Sample, C: Counter> HistogramRange<B, T, C> {
     /// Enqueues the histogram. `histogram` has one counter for each bin.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         samples: &impl Input<B, T>,
         histogram: &mut impl Output<B, C>,
         edges: &BinEdges<B, T>,
@@ -94,7 +94,7 @@ impl<B: Backend, T: Sample, C: Counter, const CHANNELS: usize, const ACTIVE: usi
     /// Enqueues the histograms, each with its own edges.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         samples: &impl Input<B, T>,
         layout: Layout,
         histograms: [&mut impl Output<B, C>; ACTIVE],

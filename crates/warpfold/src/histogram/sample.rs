@@ -98,11 +98,6 @@ pub trait Tiers: Copy {
     fn first_bin(&self) -> u32 {
         0
     }
-
-    /// At least as many bins, from the first on, as a sample can reach.
-    fn reached(&self) -> u32 {
-        u32::MAX
-    }
 }
 
 impl Tiers for IntegerBins<u8> {
@@ -120,10 +115,6 @@ impl Tiers for IntegerBins<u8> {
 
     fn first_bin(&self) -> u32 {
         self.first_bin
-    }
-
-    fn reached(&self) -> u32 {
-        self.reached()
     }
 }
 

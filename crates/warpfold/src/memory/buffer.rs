@@ -15,7 +15,7 @@ pub(crate) struct Allocation {
 }
 
 impl Allocation {
-    /// Allocates `bytes` and has `fill` write them, or the part that needs it, before it returns.
+    /// Allocates `bytes` and has `fill` write them before it returns.
     pub(crate) fn new(
         device: &Arc<dyn Device>,
         bytes: u128,
@@ -34,6 +34,11 @@ impl Allocation {
             entered.synchronize()?;
         }
         Ok(allocation)
+    }
+
+    pub(crate) fn zeroed(device: &Arc<dyn Device>, bytes: u128) -> Result<Self> {
+        // SAFETY: these are the bytes of the new allocation.
+        Self::new(device, bytes, |device, address| unsafe { device.zero(address, bytes as usize) })
     }
 }
 
@@ -110,47 +115,5 @@ impl<B: Backend, T: Pod> Input<B, T> for Buffer<B, T> {
 impl<B: Backend, T: Pod> Output<B, T> for Buffer<B, T> {
     fn lend_mut<'a>(&'a mut self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
         Ok(self.loan())
-    }
-}
-
-/// Temp storage that belongs to one queue, from [`Queue::temp_storage`](crate::Queue::temp_storage).
-///
-/// It serves any plans of that queue in turn. Any other device bytes serve as well, whatever their content
-/// and alignment, but a reduce then pays for a fill before its kernel.
-#[derive(Debug)]
-pub struct TempStorage<B> {
-    allocation: Allocation,
-    bytes: usize,
-    backend: PhantomData<B>,
-}
-
-impl<B: Backend> TempStorage<B> {
-    /// The header is private to kernels that leave it zero, as it starts. It holds the mailbox of any reduce
-    /// whose totals have up to 16 bytes.
-    pub(crate) const HEADER_BYTES: usize = 16 << 10;
-
-    pub(crate) fn new(device: &Arc<dyn Device>, bytes: usize) -> Result<Self> {
-        // SAFETY: the header is the start of the new allocation.
-        let zero_header =
-            |device: &dyn Device, address| unsafe { device.zero(address, Self::HEADER_BYTES) };
-        let allocation =
-            Allocation::new(device, bytes as u128 + Self::HEADER_BYTES as u128, zero_header);
-        let allocation = allocation.map_err(|error| match error {
-            Error::OutOfMemory { .. } => Error::OutOfMemory { bytes: bytes as u128 },
-            other => other,
-        })?;
-        Ok(Self { allocation, bytes, backend: PhantomData })
-    }
-
-    /// The size that it was made with.
-    pub fn bytes(&self) -> usize {
-        self.bytes
-    }
-}
-
-impl<B: Backend> Output<B, u8> for TempStorage<B> {
-    fn lend_mut<'a>(&'a mut self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
-        let body = Loan::new(self.allocation.address + Self::HEADER_BYTES as u64, self.bytes);
-        Ok(Loan { owner: Some(&self.allocation), has_header: true, ..body })
     }
 }

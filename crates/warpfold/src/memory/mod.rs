@@ -2,11 +2,15 @@
 
 mod buffer;
 mod counted;
+mod temp;
 mod view;
 
 pub(crate) use buffer::Allocation;
-pub use buffer::{Buffer, TempStorage};
+pub use buffer::Buffer;
 pub use counted::Counted;
+#[cfg(any(feature = "cust", feature = "cudarc-019"))]
+pub(crate) use temp::borrowed_temp;
+pub use temp::{Temp, TempStorage};
 pub use view::{View, ViewMut};
 
 use crate::{Backend, Result};
@@ -24,7 +28,7 @@ pub trait Input<B: Backend, T> {
 }
 
 /// Device memory that a call writes: a [`Buffer`], a [`ViewMut`], or a buffer of the back end's own
-/// library. Temp storage is a [`TempStorage`] or any output of bytes. This trait is sealed.
+/// library. This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not writable device memory of `{B}` that holds `{T}`",
     note = "results stay on the device: get memory from `Queue::alloc`, and read it with `Queue::download`"

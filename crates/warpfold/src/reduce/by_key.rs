@@ -1,17 +1,17 @@
 //! One reduction for each run of equal keys.
 
 use super::DeviceReduce;
-use crate::backend::device::{Code, Function};
+use crate::backend::device::Code;
 use crate::plan::{Plan, plan};
-use crate::select::launch::{Run, Sizing};
-use crate::{Backend, Buffer, Compiled, Input, Key, Output, Queue, Reducer, Result, kind};
+use crate::select::launch::Run;
+use crate::{Backend, Buffer, Compiled, Input, Key, Output, Queue, Reducer, Result, Temp, kind};
 use bytemuck::Pod;
 use warpfold_kernels::image::instance;
-use warpfold_kernels::select::{FirstOfRun, JoinCarries, Totals, WithKeys};
+use warpfold_kernels::select::{FirstOfRun, Totals, WithKeys};
 
 plan! {
     /// The plan of [`DeviceReduce::reduce_by_key`].
-    ReduceByKey<K, V, R> with [Function; 2]
+    ReduceByKey<K, V, R>
 }
 
 impl<B: Backend> DeviceReduce<B> {
@@ -35,11 +35,8 @@ impl<B: Backend> DeviceReduce<B> {
     where
         R: Reducer<V> + Compiled<kind::ReduceByKey, K, V>,
     {
-        let select = const { Code::of::<B, instance::ReduceByKey<K, V, R>>(R::IMAGES[0]) };
-        let join = const { Code::of::<B, JoinCarries<V, R>>(R::IMAGES[1]) };
-        let size = instance::ReduceByKey::<K, V, R>::temp_bytes;
-        Plan::new::<(K, V)>(queue, max_items, size, |load| Ok([load(select)?, load(join)?]))
-            .map(ReduceByKey::new)
+        let code = const { Code::of::<B, instance::ReduceByKey<K, V, R>>(R::IMAGE) };
+        Plan::select::<instance::ReduceByKey<K, V, R>>(queue, max_items, code).map(ReduceByKey::new)
     }
 }
 
@@ -49,7 +46,7 @@ impl<B: Backend, K: Key, V: Pod, R: Reducer<V>> ReduceByKey<B, K, V, R> {
     #[expect(clippy::too_many_arguments, reason = "these are CUB's, in its order")]
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         keys: &impl Input<B, K>,
         values: &impl Input<B, V>,
         output_keys: &mut impl Output<B, K>,
@@ -61,16 +58,9 @@ impl<B: Backend, K: Key, V: Pod, R: Reducer<V>> ReduceByKey<B, K, V, R> {
             .with_values(("values", values))?;
         let (output_keys, output) =
             (run.call.output("output_keys", output_keys)?, run.call.output("totals", totals)?);
-        let [select, join] = self.plan.kernels;
-        let sink = |carries| WithKeys(output_keys, Totals { output, carries, reducer });
-        // SAFETY: these are the kernels that the plan loaded, and each level is written by the launch before.
-        unsafe {
-            for (carries, next) in run.launch_with(select, FirstOfRun::of::<K>(), sink)?.levels() {
-                let kernel = JoinCarries { carries, next, output, reducer };
-                run.call.launch(join, kernel.geometry(), &kernel)?;
-            }
-        }
-        Ok(())
+        let sink = WithKeys(output_keys, Totals { output, reducer });
+        // SAFETY: the plan loaded the kernel of this rule and sink.
+        unsafe { run.launch(self.plan.kernels, FirstOfRun::of::<K>(), sink) }
     }
 }
 

@@ -4,7 +4,7 @@ use super::DeviceReduce;
 use crate::backend::device::Code;
 use crate::plan::{Plan, plan};
 use crate::{
-    Backend, Compiled, Input, Is, Output, Predicate, Queue, Reducer, Result, Transform, kind,
+    Backend, Compiled, Input, Is, Output, Predicate, Queue, Reducer, Result, Temp, Transform, kind,
 };
 use bytemuck::Pod;
 use std::marker::PhantomData;
@@ -41,7 +41,7 @@ impl<B: Backend> DeviceReduce<B> {
     where
         R: Reducer<T> + Compiled<kind::Reduce, T>,
     {
-        let code = const { Code::of::<B, instance::Reduce<T, R>>(R::IMAGES[0]) };
+        let code = const { Code::of::<B, instance::Reduce<T, R>>(R::IMAGE) };
         Plan::reduce::<Custom<T, Unchanged, R>>(queue, max_items, code).map(Reduce::new)
     }
 
@@ -74,7 +74,7 @@ impl<B: Backend> DeviceReduce<B> {
         X: Transform<T> + Compiled<kind::TransformReduce, T, R>,
         R: Reducer<X::Output>,
     {
-        let code = const { Code::of::<B, instance::TransformReduce<T, X, R>>(X::IMAGES[0]) };
+        let code = const { Code::of::<B, instance::TransformReduce<T, X, R>>(X::IMAGE) };
         Plan::reduce::<Custom<T, X, R>>(queue, max_items, code).map(TransformReduce::new)
     }
 
@@ -90,7 +90,7 @@ impl<B: Backend> DeviceReduce<B> {
     where
         P: Predicate<T> + Compiled<kind::CountIf, T>,
     {
-        let code = const { Code::of::<B, instance::CountIf<T, P>>(P::IMAGES[0]) };
+        let code = const { Code::of::<B, instance::CountIf<T, P>>(P::IMAGE) };
         Plan::reduce::<Count<T, P>>(queue, max_items, code).map(CountIf::new)
     }
 }
@@ -99,7 +99,7 @@ impl<B: Backend, T: Pod, R: Reducer<T>> Reduce<B, T, R> {
     /// Enqueues the reduction.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,
         output: &mut impl Output<B, T>,
         reducer: R,
@@ -121,7 +121,7 @@ impl<B: Backend, T: Pod, X: Transform<T>, R: Reducer<X::Output>> TransformReduce
     /// Enqueues the reduction.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,
         output: &mut impl Output<B, X::Output>,
         transform: X,
@@ -139,7 +139,7 @@ impl<B: Backend, T: Pod, P: Predicate<T>> CountIf<B, T, P> {
     /// Enqueues the count.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,
         output: &mut impl Output<B, u64>,
         predicate: P,

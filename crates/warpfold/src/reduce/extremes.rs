@@ -3,7 +3,7 @@
 use super::{DeviceReduce, NO_INDEX};
 use crate::backend::device::Code;
 use crate::plan::{Plan, plan};
-use crate::{Backend, Input, Number, Output, Queue, Result};
+use crate::{Backend, Input, Number, Output, Queue, Result, Temp};
 use warpfold_kernels::ops::Order;
 use warpfold_kernels::reduce::{First, FirstAndLast, FirstIndex, Reduce};
 use warpfold_kernels::table;
@@ -65,7 +65,7 @@ macro_rules! extreme {
 
         impl<B: Backend, T: Number> $Value<B, T> {
             /// Enqueues the reduction.
-            pub fn run(&self, temp: &mut impl Output<B, u8>, input: &impl Input<B, T>, output: &mut impl Output<B, T>) -> Result<()> {
+            pub fn run(&self, temp: &mut impl Temp<B>, input: &impl Input<B, T>, output: &mut impl Output<B, T>) -> Result<()> {
                 // SAFETY: the plan was made for this fold.
                 unsafe { self.plan.run_to_scalar(temp, input, output, $fold(Order::rising())) }
             }
@@ -75,7 +75,7 @@ macro_rules! extreme {
             /// Enqueues the reduction. For an input that is empty or all NaN, `index` gets [`NO_INDEX`].
             pub fn run(
                 &self,
-                temp: &mut impl Output<B, u8>,
+                temp: &mut impl Temp<B>,
                 input: &impl Input<B, T>,
                 index: &mut impl Output<B, u64>,
                 value: &mut impl Output<B, T>,
@@ -146,7 +146,7 @@ impl<B: Backend, T: Number> MinMax<B, T> {
     /// Enqueues the reduction.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,
         min: &mut impl Output<B, T>,
         max: &mut impl Output<B, T>,
@@ -157,7 +157,7 @@ impl<B: Backend, T: Number> MinMax<B, T> {
     /// Enqueues a reduction that skips infinities as it does NaN.
     pub fn run_finite(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,
         min: &mut impl Output<B, T>,
         max: &mut impl Output<B, T>,
@@ -168,7 +168,7 @@ impl<B: Backend, T: Number> MinMax<B, T> {
     fn run_over(
         &self,
         order: Order<T>,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,
         (min, max): (&mut impl Output<B, T>, &mut impl Output<B, T>),
     ) -> Result<()> {

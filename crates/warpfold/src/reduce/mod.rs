@@ -17,10 +17,10 @@ pub use warpfold_kernels::reduce::NO_INDEX;
 use crate::backend::device::Code;
 use crate::call::Call;
 use crate::plan::Plan;
-use crate::{Backend, Input, Output, Queue, Result};
+use crate::{Backend, Input, Output, Queue, Result, Temp};
 use std::marker::PhantomData;
 use warpfold_kernels::launch::{Carver, Limits};
-use warpfold_kernels::memory::Global;
+use warpfold_kernels::memory::{Global, Span};
 use warpfold_kernels::reduce::{Fold, Mailbox, Reduce as Kernel};
 
 /// Makes the plans that combine the items of an input.
@@ -45,7 +45,7 @@ impl<B: Backend> Plan<B> {
     /// The plan must have been made for `F`.
     unsafe fn run_reduce<'a, F: Fold>(
         &'a self,
-        temp: &'a mut impl Output<B, u8>,
+        temp: &'a mut impl Temp<B>,
         input: &'a impl Input<B, F::Item>,
         fold: F,
         results: impl FnOnce(&mut Call<'a, B>) -> Result<Results<F>>,
@@ -55,7 +55,8 @@ impl<B: Backend> Plan<B> {
         let (result, second) = results(&mut call)?;
 
         let geometry = Kernel::<F>::geometry(self.limits(), input.span.len);
-        let (needed, mut slots) = (Mailbox::<F::Total>::slots(geometry.blocks), storage.header);
+        let needed = Mailbox::<F::Total>::slots(geometry.blocks);
+        let mut slots = storage.header.map_or(Span::EMPTY, |header| header.mailbox);
         if slots.len < needed {
             slots = storage.carver.take(needed);
             // SAFETY: the plan sized the temp storage for at least this grid.
@@ -78,7 +79,7 @@ impl<B: Backend> Plan<B> {
     /// The plan must have been made for `F`.
     unsafe fn run_to_scalar<F: Fold<Second = ()>>(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, F::Item>,
         output: &mut impl Output<B, F::Result>,
         fold: F,

@@ -3,7 +3,7 @@
 use super::DeviceReduce;
 use crate::backend::device::Code;
 use crate::plan::{Plan, plan};
-use crate::{Backend, Input, Number, Output, Queue, Result, SumOf};
+use crate::{Backend, Input, Number, Output, Queue, Result, SumOf, Temp};
 use std::marker::PhantomData;
 use warpfold_kernels::reduce::{self as kernel, Reduce};
 use warpfold_kernels::table;
@@ -37,7 +37,7 @@ impl<B: Backend, T: Number, S: SumOf<T>> Sum<B, T, S> {
     /// Enqueues the sum.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,
         output: &mut impl Output<B, S>,
     ) -> Result<()> {

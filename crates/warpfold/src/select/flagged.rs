@@ -4,7 +4,7 @@ use super::DeviceSelect;
 use super::launch::Run;
 use crate::backend::device::Code;
 use crate::plan::{Plan, plan};
-use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, kind};
+use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, Temp, kind};
 use bytemuck::Pod;
 use warpfold_kernels::image::instance;
 use warpfold_kernels::select::{Passes, Values};
@@ -56,7 +56,7 @@ impl<B: Backend> DeviceSelect<B> {
     where
         P: Predicate<F> + Compiled<kind::SelectFlaggedIf, T, F>,
     {
-        let code = const { Code::of::<B, instance::SelectFlaggedIf<T, F, P>>(P::IMAGES[0]) };
+        let code = const { Code::of::<B, instance::SelectFlaggedIf<T, F, P>>(P::IMAGE) };
         Plan::select::<instance::SelectFlaggedIf<T, F, P>>(queue, max_items, code)
             .map(SelectFlaggedIf::new)
     }
@@ -68,7 +68,7 @@ impl<B: Backend> Plan<B> {
     /// The plan must be one of `flagged_if` for these types.
     unsafe fn run_flagged<T: Pod, F: Pod>(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         (input, flags): (&impl Input<B, T>, &impl Input<B, F>),
         output: &mut impl Output<B, T>,
         count: &mut impl Output<B, u64>,
@@ -86,7 +86,7 @@ impl<B: Backend> Plan<B> {
     /// As for [`Self::run_flagged`].
     unsafe fn run_flagged_in_place<T: Pod, F: Pod>(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         (items, flags): (&mut impl Output<B, T>, &impl Input<B, F>),
         count: &mut impl Output<B, u64>,
         predicate: impl Predicate<F>,
@@ -102,7 +102,7 @@ impl<B: Backend, T: Pod> SelectFlagged<B, T> {
     /// Enqueues the select. `flags` is as long as `input`, and `num_selected` is one item.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,
         flags: &impl Input<B, u8>,
         output: &mut impl Output<B, T>,
@@ -117,7 +117,7 @@ impl<B: Backend, T: Pod> SelectFlagged<B, T> {
     /// Enqueues a select that moves the kept items to the front of `items`.
     pub fn run_in_place(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         items: &mut impl Output<B, T>,
         flags: &impl Input<B, u8>,
         num_selected: &mut impl Output<B, u64>,
@@ -133,7 +133,7 @@ impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>> SelectFlaggedIf<B, T, F, P> {
     /// Enqueues the select. `flags` is as long as `input`, and `num_selected` is one item.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,
         flags: &impl Input<B, F>,
         output: &mut impl Output<B, T>,
@@ -147,7 +147,7 @@ impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>> SelectFlaggedIf<B, T, F, P> {
     /// Enqueues a select that moves the kept items to the front of `items`.
     pub fn run_in_place(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         items: &mut impl Output<B, T>,
         flags: &impl Input<B, F>,
         num_selected: &mut impl Output<B, u64>,

@@ -1,13 +1,13 @@
 //! Sizing and launching the select kernel, for every plan that is built on it.
 
 use crate::backend::device::{Code, Function};
-use crate::call::{Call, Temp};
+use crate::call::{Call, Storage};
 use crate::plan::Plan;
-use crate::{Backend, Error, Input, Output, Queue, Result};
+use crate::{Backend, Error, Input, Output, Queue, Result, Temp};
 use bytemuck::Pod;
 use warpfold_kernels::launch::{Carver, Limits};
 use warpfold_kernels::memory::{Global, Source, Span};
-use warpfold_kernels::select::{self, Carries, LookBack, Rule, Select, Sink};
+use warpfold_kernels::select::{LookBack, Rule, Sector, Select, Sink, States};
 
 /// A select kernel, as far as a plan needs to know it.
 pub(crate) trait Sizing {
@@ -21,8 +21,13 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Sizing for Select<K, V, R, S> {
     type Read = (K, V);
 
     fn temp_bytes(limits: &Limits, max_items: u64) -> usize {
-        Carver::bytes(|carver| Self::carve(carver, Self::most_tiles(limits, max_items)))
+        Carver::bytes(|carver| carve::<S::Carry>(carver, Self::most_tiles(limits, max_items)))
     }
+}
+
+/// A sector for the turn, where there is no header to hold it, and the states. One tile needs neither.
+fn carve<C: Pod>(carver: &mut Carver, tiles: u64) -> Span<Sector> {
+    carver.take(if tiles > 1 { 1 + States::<C>::sectors(tiles) } else { 0 })
 }
 
 impl<B: Backend> Plan<B> {
@@ -39,7 +44,7 @@ impl<B: Backend> Plan<B> {
 pub(crate) struct Run<'a, B, K, V> {
     pub(crate) call: Call<'a, B>,
     limits: &'a Limits,
-    temp: Temp,
+    temp: Storage,
     keys_name: &'static str,
     keys: Source<K>,
     values: Source<V>,
@@ -54,7 +59,7 @@ impl<'a, B: Backend, K: Pod> Run<'a, B, K, ()> {
     /// A run over one input, or over keys that [`Self::with_values`] adds to.
     pub(crate) fn new<F>(
         plan: &'a Plan<B, F>,
-        temp: &'a mut impl Output<B, u8>,
+        temp: &'a mut impl Temp<B>,
         keys: Named<&'a impl Input<B, K>>,
         count: Named<&'a mut impl Output<B, u64>>,
     ) -> Result<Self> {
@@ -76,7 +81,7 @@ impl<'a, B: Backend, K: Pod> Run<'a, B, K, ()> {
     /// A run that overwrites its keys, and those as an output.
     pub(crate) fn in_place(
         plan: &'a Plan<B>,
-        temp: &'a mut impl Output<B, u8>,
+        temp: &'a mut impl Temp<B>,
         items: &'a mut impl Output<B, K>,
         count: &'a mut impl Output<B, u64>,
     ) -> Result<(Self, Span<K>)> {
@@ -146,42 +151,28 @@ impl<'a, B: Backend, K: Pod, V: Pod> Run<'a, B, K, V> {
         Error::check_len("output", output.len, self.keys.span.len).map(|()| output)
     }
 
-    /// Enqueues the select. Its sink may use the carries of the temp storage, which is returned.
-    ///
-    /// # Safety
-    ///
-    /// `function` must be the plan's, for `Select<K, V, R, S>`, and the sink's outputs from `self.call`.
-    pub(crate) unsafe fn launch_with<R: Rule<K>, S: Sink<K, V>>(
-        &mut self,
-        function: Function,
-        rule: R,
-        sink: impl FnOnce(Carries<V>) -> S,
-    ) -> Result<select::Temp<V>> {
-        let Self { keys, values, count, in_place, .. } = *self;
-        let (tiling, geometry) = Select::<K, V, R, S>::tile(self.limits, keys, values);
-        let temp = Select::<K, V, R, S>::carve(&mut self.temp.carver, geometry.blocks.into());
-        let look_back = LookBack { states: temp.states, in_place };
-        let kernel =
-            Select { keys, values, count, look_back, tiling, sink: sink(temp.carries()), rule };
-        // SAFETY: the plan sized the temp storage for at least these tiles; the rest is the caller's promise.
-        unsafe {
-            self.call.zero(temp.zeroed)?;
-            self.call.launch(function, geometry, &kernel).map(|()| temp)
-        }
-    }
-
     /// Enqueues the select.
     ///
     /// # Safety
     ///
-    /// As for [`Self::launch_with`].
+    /// `function` must be the plan's, for `Select<K, V, R, S>`, and the sink's outputs from `self.call`.
     pub(crate) unsafe fn launch<R: Rule<K>, S: Sink<K, V>>(
         mut self,
         function: Function,
         rule: R,
         sink: S,
     ) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.launch_with(function, rule, |_| sink).map(drop) }
+        let Self { keys, values, count, in_place, .. } = self;
+        let (tiling, geometry) = Select::<K, V, R, S>::tile(self.limits, keys, values);
+        let sectors = carve::<S::Carry>(&mut self.temp.carver, geometry.blocks.into());
+        let turn = match self.temp.header {
+            Some(header) => header.turn,
+            // SAFETY: the plan sized the temp storage for at least these tiles.
+            None => unsafe { self.call.zero(sectors).map(|()| sectors.start.cast())? },
+        };
+        let look_back = LookBack { states: States::new(sectors.part(1, u64::MAX), turn), in_place };
+        let kernel = Select { keys, values, count, look_back, tiling, sink, rule };
+        // SAFETY: the states are zero or as a select left them; the rest is the caller's promise.
+        unsafe { self.call.launch(function, geometry, &kernel) }
     }
 }

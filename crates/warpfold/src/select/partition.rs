@@ -3,7 +3,7 @@
 use super::launch::Run;
 use crate::backend::device::Code;
 use crate::plan::{Plan, plan};
-use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, kind};
+use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, Temp, kind};
 use bytemuck::Pod;
 use std::marker::PhantomData;
 use warpfold_kernels::image::instance;
@@ -43,7 +43,7 @@ impl<B: Backend> DevicePartition<B> {
     where
         P: Predicate<T> + Compiled<kind::PartitionIf, T>,
     {
-        let code = const { Code::of::<B, instance::PartitionIf<T, P>>(P::IMAGES[0]) };
+        let code = const { Code::of::<B, instance::PartitionIf<T, P>>(P::IMAGE) };
         Plan::select::<instance::PartitionIf<T, P>>(queue, max_items, code).map(PartitionIf::new)
     }
 
@@ -68,7 +68,7 @@ impl<B: Backend, T: Pod, P: Predicate<T>> PartitionIf<B, T, P> {
     /// Enqueues the partition. `output` is as long as `input`, and `num_selected` is one item.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,
         output: &mut impl Output<B, T>,
         num_selected: &mut impl Output<B, u64>,
@@ -85,7 +85,7 @@ impl<B: Backend, T: Pod> PartitionFlagged<B, T> {
     /// Enqueues the partition. `flags` and `output` are as long as `input`, and `num_selected` is one item.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,
         flags: &impl Input<B, u8>,
         output: &mut impl Output<B, T>,

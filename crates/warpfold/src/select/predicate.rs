@@ -4,7 +4,7 @@ use super::DeviceSelect;
 use super::launch::Run;
 use crate::backend::device::Code;
 use crate::plan::{Plan, plan};
-use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, kind};
+use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, Temp, kind};
 use bytemuck::Pod;
 use warpfold_kernels::image::instance;
 use warpfold_kernels::select::{Keys, Passes, Positions};
@@ -38,7 +38,7 @@ impl<B: Backend> DeviceSelect<B> {
     where
         P: Predicate<T> + Compiled<kind::SelectIf, T>,
     {
-        let code = const { Code::of::<B, instance::SelectIf<T, P>>(P::IMAGES[0]) };
+        let code = const { Code::of::<B, instance::SelectIf<T, P>>(P::IMAGE) };
         Plan::select::<instance::SelectIf<T, P>>(queue, max_items, code).map(SelectIf::new)
     }
 
@@ -55,7 +55,7 @@ impl<B: Backend> DeviceSelect<B> {
     where
         P: Predicate<T> + Compiled<kind::SelectIndices, T>,
     {
-        let code = const { Code::of::<B, instance::SelectIndices<T, P>>(P::IMAGES[0]) };
+        let code = const { Code::of::<B, instance::SelectIndices<T, P>>(P::IMAGE) };
         Plan::select::<instance::SelectIndices<T, P>>(queue, max_items, code)
             .map(SelectIndices::new)
     }
@@ -65,7 +65,7 @@ impl<B: Backend, T: Pod, P: Predicate<T>> SelectIf<B, T, P> {
     /// Enqueues the select. `num_selected` is one item.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,
         output: &mut impl Output<B, T>,
         num_selected: &mut impl Output<B, u64>,
@@ -81,7 +81,7 @@ impl<B: Backend, T: Pod, P: Predicate<T>> SelectIf<B, T, P> {
     /// it was.
     pub fn run_in_place(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         items: &mut impl Output<B, T>,
         num_selected: &mut impl Output<B, u64>,
         predicate: P,
@@ -96,7 +96,7 @@ impl<B: Backend, T: Pod, P: Predicate<T>> SelectIndices<B, T, P> {
     /// Enqueues the select. `num_selected` is one item.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,
         indices: &mut impl Output<B, u64>,
         num_selected: &mut impl Output<B, u64>,

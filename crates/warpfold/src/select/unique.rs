@@ -4,7 +4,7 @@ use super::DeviceSelect;
 use super::launch::Run;
 use crate::backend::device::Code;
 use crate::plan::{Plan, plan};
-use crate::{Backend, Buffer, Compiled, Input, Key, Output, Queue, Result, kind};
+use crate::{Backend, Buffer, Compiled, Input, Key, Output, Queue, Result, Temp, kind};
 use bytemuck::Pod;
 use warpfold_kernels::image::instance;
 use warpfold_kernels::select::{FirstOfRun, Keys, Values, WithKeys};
@@ -33,7 +33,7 @@ impl<B: Backend> DeviceSelect<B> {
     where
         K: Key + Compiled<kind::SelectUnique, K>,
     {
-        let code = const { Code::of::<B, instance::SelectUnique<K>>(K::IMAGES[0]) };
+        let code = const { Code::of::<B, instance::SelectUnique<K>>(K::IMAGE) };
         Plan::select::<instance::SelectUnique<K>>(queue, max_items, code).map(SelectUnique::new)
     }
 
@@ -54,7 +54,7 @@ impl<B: Backend> DeviceSelect<B> {
     where
         K: Key + Compiled<kind::SelectUniqueByKey, K, V>,
     {
-        let code = const { Code::of::<B, instance::SelectUniqueByKey<K, V>>(K::IMAGES[0]) };
+        let code = const { Code::of::<B, instance::SelectUniqueByKey<K, V>>(K::IMAGE) };
         Plan::select::<instance::SelectUniqueByKey<K, V>>(queue, max_items, code)
             .map(SelectUniqueByKey::new)
     }
@@ -64,7 +64,7 @@ impl<B: Backend, K: Key> SelectUnique<B, K> {
     /// Enqueues the select. `num_selected` is one item.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         input: &impl Input<B, K>,
         output: &mut impl Output<B, K>,
         num_selected: &mut impl Output<B, u64>,
@@ -78,7 +78,7 @@ impl<B: Backend, K: Key> SelectUnique<B, K> {
     /// Enqueues a select that moves the kept items to the front of `items`.
     pub fn run_in_place(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         items: &mut impl Output<B, K>,
         num_selected: &mut impl Output<B, u64>,
     ) -> Result<()> {
@@ -92,7 +92,7 @@ impl<B: Backend, K: Key, V: Pod> SelectUniqueByKey<B, K, V> {
     /// Enqueues the select. `values` is as long as `keys`, and `num_selected` is one item.
     pub fn run(
         &self,
-        temp: &mut impl Output<B, u8>,
+        temp: &mut impl Temp<B>,
         keys: &impl Input<B, K>,
         values: &impl Input<B, V>,
         output_keys: &mut impl Output<B, K>,

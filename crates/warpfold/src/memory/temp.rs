@@ -1,0 +1,72 @@
+//! Temp storage: owned, or any borrowed bytes.
+
+use super::{Allocation, Buffer, Loan, Output, ViewMut};
+use crate::backend::device::Device;
+use crate::{Backend, Error, Result};
+use std::marker::PhantomData;
+use std::sync::Arc;
+use warpfold_kernels::launch::Header;
+
+/// Device memory that a run may use as it likes: a [`TempStorage`], or a [`Buffer`], a [`ViewMut`] or a
+/// back end's own buffer of `u8`, with any content and alignment. This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not temp storage of `{B}`",
+    note = "get some from `Queue::temp_storage`, or lend writable device memory of `u8`"
+)]
+pub trait Temp<B: Backend> {
+    #[doc(hidden)]
+    fn lend_temp<'a>(&'a mut self, backend: &'a B) -> Result<Loan<'a>>;
+}
+
+/// Lets outputs of bytes serve as temp storage.
+macro_rules! borrowed_temp {
+    ($(impl$(<$generic:ident>)? Temp<$backend:ty> for $memory:ty;)*) => {$(
+        impl$(<$generic: $crate::Backend>)? $crate::Temp<$backend> for $memory {
+            fn lend_temp<'a>(&'a mut self, backend: &'a $backend) -> Result<Loan<'a>> {
+                Output::lend_mut(self, backend, "temp")
+            }
+        }
+    )*};
+}
+#[cfg(any(feature = "cust", feature = "cudarc-019"))]
+pub(crate) use borrowed_temp;
+
+borrowed_temp! {
+    impl<B> Temp<B> for Buffer<B, u8>;
+    impl<B> Temp<B> for ViewMut<'_, B, u8>;
+}
+
+/// Temp storage that belongs to one queue, from [`Queue::temp_storage`](crate::Queue::temp_storage).
+///
+/// It serves any plans of that queue in turn. Only their kernels can write to it, and each leaves it ready
+/// for the next, which spares a run the fill that borrowed bytes need.
+#[derive(Debug)]
+pub struct TempStorage<B> {
+    /// A [`Header`], then the bytes that were asked for.
+    allocation: Allocation,
+    bytes: usize,
+    backend: PhantomData<B>,
+}
+
+impl<B: Backend> TempStorage<B> {
+    pub(crate) fn new(device: &Arc<dyn Device>, bytes: usize) -> Result<Self> {
+        let allocation = Allocation::zeroed(device, bytes as u128 + u128::from(Header::BYTES));
+        let allocation = allocation.map_err(|error| match error {
+            Error::OutOfMemory { .. } => Error::OutOfMemory { bytes: bytes as u128 },
+            other => other,
+        })?;
+        Ok(Self { allocation, bytes, backend: PhantomData })
+    }
+
+    /// The size that it was made with.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl<B: Backend> Temp<B> for TempStorage<B> {
+    fn lend_temp<'a>(&'a mut self, _: &'a B) -> Result<Loan<'a>> {
+        let body = Loan::new(self.allocation.address + Header::BYTES, self.bytes);
+        Ok(Loan { owner: Some(&self.allocation), has_header: true, ..body })
+    }
+}
