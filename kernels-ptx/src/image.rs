@@ -37,7 +37,7 @@ impl Image {
 #[diagnostic::on_unimplemented(
     message = "no `{Kind}` kernel was named for `{Self}` over `{A}`",
     label = "this needs a kernel",
-    note = "name it in the `warpfold::kernels!` call of your kernel file, as in `SelectIf(Item, MyPredicate);`"
+    note = "if the function or the type is your own, name it in the `warpfold::kernels!` call of your kernel file, as in `SelectIf(Item, MyPredicate);`"
 )]
 pub unsafe trait Compiled<Kind, A, B = ()> {
     #[doc(hidden)]

@@ -3,10 +3,15 @@
 use bytemuck::Pod;
 use core::fmt::Debug;
 use core::ops::{BitAnd, BitOr, BitXor, Not};
+use sealed::{Adds, Stored};
 
 /// A built-in item type: the 8- to 64-bit integers, `f32`, `f64` and, with the `half` feature, `f16`
 /// and `bf16`. This trait is sealed.
-pub trait Number: Bits + PartialOrd + Debug + Send + Sync {
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a built-in number type",
+    note = "for types of your own, see `warpfold::kernels!`"
+)]
+pub trait Number: Stored + PartialOrd + Debug + Send + Sync {
     /// The widest type that this one can be summed into: `i64`, `u64` or `f64`, and `f32` for the
     /// 16-bit floats.
     type Wide: SumOf<Self>;
@@ -14,6 +19,11 @@ pub trait Number: Bits + PartialOrd + Debug + Send + Sync {
 
 /// A type that items of type `T` can be summed into: `T` itself or [`Number::Wide`]. The 16-bit floats
 /// are summed into `f32` only. This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{T}` cannot be summed into `{Self}`",
+    note = "say which type the sum has, as in `let total: i64 = queue.sum(&input)?`: the item type, or `i64`, \
+            `u64` or `f64` of the same kind, or `f32` for a 16-bit float"
+)]
 pub trait SumOf<T>: Number + Adds<T> {}
 
 /// What the bits of a number mean, given its size.
@@ -28,26 +38,57 @@ pub enum Encoding {
     F64,
 }
 
+/// A supertrait's items are in scope wherever its subtrait is a bound, in users' code too. So these have names
+/// that no user will pick.
+mod sealed {
+    use super::{Encoding, Pod, Word};
+
+    /// See [`Bits`](super::Bits).
+    pub trait Stored: Pod {
+        type __Word: Word;
+        const __ENCODING: Encoding;
+        /// The least and the greatest value.
+        const __ENDS: [Self; 2];
+        fn __to_word(self) -> Self::__Word;
+        fn __from_word(word: Self::__Word) -> Self;
+    }
+
+    /// The arithmetic behind [`SumOf`](super::SumOf). Integers wrap.
+    pub trait Adds<T>: Sized {
+        fn __add(self, other: Self) -> Self;
+        /// The sum of 1 to 16 items.
+        fn __sum(items: &[T]) -> Self;
+    }
+}
+
+/// The register that holds a `T`.
+pub type WordOf<T> = <T as Stored>::__Word;
+
 /// How a number is stored.
-pub trait Bits: Pod {
-    /// The register that holds it.
-    type Word: Word;
+pub trait Bits: Number {
     /// What its bits mean.
-    const ENCODING: Encoding;
+    const ENCODING: Encoding = Self::__ENCODING;
     /// Whether it is a float.
     const FLOAT: bool = !matches!(Self::ENCODING, Encoding::Unsigned | Encoding::Signed);
     /// The bits of a float other than its sign; none for an integer.
     const MAGNITUDE: u64 = if Self::FLOAT { u64::MAX >> (65 - 8 * size_of::<Self>()) } else { 0 };
     /// The least value; minus infinity for a float.
-    const LOWEST: Self;
+    const LOWEST: Self = Self::__ENDS[0];
     /// The greatest value; infinity for a float.
-    const HIGHEST: Self;
+    const HIGHEST: Self = Self::__ENDS[1];
 
     /// The bits, sign-extended whatever the type, so that types of one size can share a kernel.
-    fn to_word(self) -> Self::Word;
+    fn to_word(self) -> WordOf<Self> {
+        self.__to_word()
+    }
+
     /// The number with the low bits of `word`.
-    fn from_word(word: Self::Word) -> Self;
+    fn from_word(word: WordOf<Self>) -> Self {
+        Self::__from_word(word)
+    }
 }
+
+impl<T: Number> Bits for T {}
 
 /// `u32` or `u64`.
 pub trait Word:
@@ -76,14 +117,6 @@ pub trait Word:
     fn times(self, other: Self) -> Self;
     /// The top bit, copied to all bits.
     fn sign(self) -> Self;
-}
-
-/// The arithmetic behind [`SumOf`].
-pub trait Adds<T>: Sized {
-    /// The sum of two sums. Integers wrap.
-    fn add(self, other: Self) -> Self;
-    /// The sum of 1 to 16 items.
-    fn sum(items: &[T]) -> Self;
 }
 
 /// A floating-point sample.
@@ -120,17 +153,16 @@ macro_rules! number {
             type Wide = $wide;
         }
 
-        impl Bits for $ty {
-            type Word = $word;
-            const ENCODING: Encoding = Encoding::$encoding;
-            const LOWEST: Self = <$ty>::$lowest;
-            const HIGHEST: Self = <$ty>::$highest;
+        impl Stored for $ty {
+            type __Word = $word;
+            const __ENCODING: Encoding = Encoding::$encoding;
+            const __ENDS: [Self; 2] = [<$ty>::$lowest, <$ty>::$highest];
             #[inline]
-            fn to_word(self) -> $word {
+            fn __to_word(self) -> $word {
                 bytemuck::cast::<Self, $signed>(self) as $word
             }
             #[inline]
-            fn from_word(word: $word) -> Self {
+            fn __from_word(word: $word) -> Self {
                 bytemuck::cast(word as $signed)
             }
         }
@@ -144,9 +176,9 @@ macro_rules! integer_sums {
 
         impl Adds<$ty> for $sum {
             #[inline]
-            fn add(self, other: Self) -> Self { self.wrapping_add(other) }
+            fn __add(self, other: Self) -> Self { self.wrapping_add(other) }
             #[inline(always)]
-            fn sum(items: &[$ty]) -> Self {
+            fn __sum(items: &[$ty]) -> Self {
                 items.iter().fold(0, |sum: $run, &item| sum.wrapping_add(item.into())) as Self
             }
         }
@@ -159,9 +191,9 @@ macro_rules! float_sums {
 
         impl Adds<$ty> for $sum {
             #[inline]
-            fn add(self, other: Self) -> Self { self + other }
+            fn __add(self, other: Self) -> Self { self + other }
             #[inline(always)]
-            fn sum(items: &[$ty]) -> Self { items.iter().map(|item| Self::from(item.widen())).sum() }
+            fn __sum(items: &[$ty]) -> Self { items.iter().map(|item| Self::from(item.widen())).sum() }
         }
     )*};
 }
@@ -199,7 +231,7 @@ float_sums!(f32 => f32, f32 => f64, f64 => f64);
 
 #[cfg(feature = "half")]
 mod sixteen_bit {
-    use super::{Adds, Bits, Encoding, Float, Number, SumOf};
+    use super::{Adds, Encoding, Float, Number, Stored, SumOf};
     use half::{bf16, f16};
 
     float!(f16, i16, u32, f32, F16, f32, crate::arch::math::widen_f16);

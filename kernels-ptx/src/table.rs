@@ -70,8 +70,9 @@ const fn bytes<T>() -> usize {
         12 => 4,
         16 => 5,
         _ => panic!(
-            "the built-in kernels move items of 1, 2, 4, 8, 12 or 16 bytes; for another size, name a \
-             kernel with a predicate or key type of your own in `warpfold::kernels!`"
+            "the built-in kernels move items of 1, 2, 4, 8, 12 or 16 bytes; for another size, name \
+             `SelectFlaggedIf` with a predicate of your own, or `SelectUniqueByKey` with a key type of your \
+             own, in `warpfold::kernels!`; a partition needs `PartitionIf`"
         ),
     }
 }

@@ -42,10 +42,19 @@ fn misuse_does_not_compile() {
             "plan.run(&mut temp, &queue.upload(&[1.0])?, &mut output, &mut count, keep)?;",
             "that holds `u32`",
         ),
+        ("queue.upload_into(&[7_u8], &mut temp)?;", "is not writable device memory"),
+        (
+            "plan.run(&mut queue.alloc::<u32>(9)?, &input, &mut output, &mut count, keep)?;",
+            "is not temp storage",
+        ),
+        (
+            "queue.select_if(&input, |item: u32| item < 7)?;",
+            "a closure cannot be compiled for the GPU",
+        ),
         ("let view = input.view(); drop(input); queue.max(&view)?;", "cannot move out of `input`"),
-        ("let _: u8 = queue.sum(&input)?;", "SumOf"),
+        ("let _: u8 = queue.sum(&input)?;", "`u32` cannot be summed into `u8`"),
         ("DeviceHistogram::histogram_even::<u32, u16>(&queue, 1, 1)?;", "Counter"),
-        ("queue.histogram_even(&input, 1, 0.0..1.0)?;", "Level"),
+        ("queue.histogram_even(&input, 1, 0.0..1.0)?;", "integer samples take integer bounds"),
         ("queue.count_if(&input, keep)?;", "name it in the `warpfold::kernels!` call"),
     ];
     for (code, message) in misuses {
@@ -73,6 +82,19 @@ fn misuse_does_not_compile() {
 }
 
 #[test]
+fn sealed_traits_keep_out_of_generic_code() {
+    let generic = "
+        trait Mine: Copy { type Word; type Bound; const LOWEST: Self; fn same(self); fn sum() -> Self; }
+        fn mine<T: histogram::Sample + SumOf<T> + Key + Mine + std::ops::Add>(a: T, _: T::Word, _: T::Bound) {
+            (a.add(T::LOWEST), a.same(), T::sum());
+        }";
+    let project = Project::new("generic", "");
+    project.write("app/src/kernels.rs", &kernels("u32", "SelectIf(u32, Keep);"));
+    project.main(generic).passes("check");
+    project.main("fn lowest<T: Number>() -> T { T::LOWEST }").fails("check", "`LOWEST`");
+}
+
+#[test]
 #[ignore = "needs the rust-src component"]
 fn the_build_helper_says_what_to_do() {
     let project = Project::new("helper", "'raw'");
@@ -86,6 +108,13 @@ fn the_build_helper_says_what_to_do() {
             .contains("Dirty helper")
     );
     project.passes("clippy");
+
+    // The loader stops at this empty file, so there is no driver even on a machine that has one.
+    project.write("libcuda.so.1", "").main("backend::check_driver()?;").fails_with(
+        "run",
+        ("LD_LIBRARY_PATH", "."),
+        "Error: NoDriver",
+    );
 
     project
         .main("let _: Option<&dyn Input<backend::Raw, u32>> = Some(&input);")

@@ -1,5 +1,6 @@
 //! What is refused: with a message that names the cause, outputs untouched and the queue still usable.
 
+use crate::kernels::{Affine, Then};
 use crate::support::{Tested, Trial};
 use warpfold::histogram::Layout;
 use warpfold::{
@@ -183,6 +184,15 @@ fn edges_and_layouts<B: Tested>() {
             [0.0..1.0, 0.0..1.0, 0.0..1.0],
         )
     };
+    refused(
+        queue.multi_histogram_even::<_, 2, 2>(
+            &samples,
+            Layout::Packed,
+            [2; 2],
+            [0.0..1.0, 5.0..5.0],
+        ),
+        "`ranges[1]` is 5.0..5.0",
+    );
     refused(image(Layout::Packed), "whole pixels of 4 samples");
     refused(
         image(Layout::Rows { width: 2, height: 1, stride: 7 }),
@@ -205,6 +215,10 @@ fn sizes<B: Tested>() {
     refused(DeviceSelect::r#if::<u8, Is<u8>>(&queue, usize::MAX), too_many);
     refused(DeviceReduce::sum::<f64, f64>(&queue, usize::MAX), too_many);
     refused(DeviceReduce::reduce_by_key::<u8, u8, Plus>(&queue, usize::MAX), too_many);
+    refused(
+        DeviceReduce::reduce_by_key::<u16, [Affine; 16], Then>(&queue, (1 << 42) / 132),
+        "32 GiB of temp storage",
+    );
     refused(DeviceHistogram::histogram_even::<u8, u64>(&queue, usize::MAX, 2), too_many);
     refused(
         queue.alloc::<u64>(usize::MAX),

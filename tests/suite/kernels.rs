@@ -59,8 +59,22 @@ pub struct Affine {
 #[repr(C)]
 pub struct Then(pub u32);
 
+impl Then {
+    /// The nearest map that it takes. An odd scale never multiplies a prefix away.
+    pub fn admit(self, map: Affine) -> Affine {
+        Affine { scale: (map.scale | 1) & self.0, shift: map.shift & self.0 }
+    }
+}
+
+impl<const N: usize> Reducer<[Affine; N]> for Then {
+    fn combine(&self, left: [Affine; N], right: [Affine; N]) -> [Affine; N] {
+        core::array::from_fn(|i| self.combine(left[i], right[i]))
+    }
+}
+
 impl Reducer<Affine> for Then {
     fn combine(&self, left: Affine, right: Affine) -> Affine {
+        assert!(left.scale & right.scale & 1 == 1, "called on padding");
         let shift = left.shift.wrapping_mul(right.scale).wrapping_add(right.shift);
         Affine { scale: left.scale.wrapping_mul(right.scale) & self.0, shift: shift & self.0 }
     }
@@ -147,6 +161,7 @@ warpfold::kernels! {
     Reduce([u8; 3], Xor);
     Reduce([u32; 20], Xor);
     TransformReduce(u8, HashStep, Then);
-    ReduceByKey(u16, Affine, Then);
+    ReduceByKey(u16, [Affine; 1], Then);
+    ReduceByKey(u16, [Affine; 16], Then);
     ReduceByKey(Point, i32, Plus);
 }

@@ -1,4 +1,4 @@
-//! Inputs that have hurt users of such libraries, with answers worked out by hand.
+//! Inputs that have hurt users of such libraries, with answers worked out from the definitions.
 
 use crate::kernels::{Affine, Divides, Then, even, not_thirds};
 use crate::support::{Item, Tested, Trial};
@@ -16,6 +16,26 @@ on_every_backend!(
     relatives,
     in_place_beside_other_work
 );
+
+#[test]
+fn a_predicate_prints_as_what_it_keeps() {
+    use warpfold::Is;
+    let printed = [
+        format!("{:?}", Is::less_than(7_i8)),
+        format!("{:?}", Is::at_least(200_u8)),
+        format!("{:?}", Is::not_equal_to(0.0_f32)),
+        format!("{:?}", Is::inside(2.0..1.0)),
+    ];
+    assert_eq!(
+        printed,
+        [
+            "Is::inside(-128..=6)",
+            "Is::inside(200..=255)",
+            "!Is::inside(-0.0..=0.0)",
+            "!Is::inside(..)"
+        ]
+    );
+}
 
 /// Often enough to span many blocks.
 const REPEATS: usize = 5000;
@@ -121,11 +141,11 @@ fn sums<B: Tested>() {
     assert_eq!([1, 2, 3].map(from), [33_550_336, 33_550_335, 33_550_333]);
 
     let maps = queue
-        .upload(&[(2, 1), (3, 0), (1, 5)].map(|(scale, shift)| Affine { scale, shift }))
+        .upload(&[(3, 1), (5, 0), (1, 5)].map(|(scale, shift)| Affine { scale, shift }))
         .unwrap();
     assert_eq!(
         queue.reduce(&maps, Then(!0), Affine { scale: 1, shift: 0 }),
-        Ok(Affine { scale: 6, shift: 8 })
+        Ok(Affine { scale: 15, shift: 10 })
     );
 }
 

@@ -12,6 +12,8 @@ properties! {
         checks!(any_size: u8, [u8; 3], [u16; 3], [u8; 7], [u32; 2], [u32; 5], [u8; 33], [u64; 16], [u8; 255], [u32; 64], [u64; 64]);
     every_select_takes_a_struct, 16 cases: Vec::from([("points", points as fn(&mut Trial<B>))]);
     keeps_the_order_of_an_operator, 40 cases: Vec::from([("in_order", in_order as fn(&mut Trial<B>))]);
+    keeps_it_within_each_run_of_keys, 24 cases:
+        Vec::from([("narrow", maps_by_key::<B, 1> as fn(&mut Trial<B>)), ("wide", maps_by_key::<B, 16>)]);
     reduces_items_of_any_size, 16 cases: checks!(commutative: [u8; 3], [u32; 20]);
 }
 
@@ -46,8 +48,7 @@ fn points<B: Tested>(t: &mut Trial<B>) {
 fn in_order<B: Tested>(t: &mut Trial<B>) {
     let then = Then(u32::MAX >> t.rng.u32(..9));
     let combine = |left, right| then.combine(left, right);
-    // Odd scales, so that no prefix is ever multiplied away.
-    let odd = |map: Affine| Affine { scale: (map.scale | 1) & then.0, shift: map.shift & then.0 };
+    let odd = |map| then.admit(map);
     let maps: Vec<_> = t.bits::<Affine>(t.len_of::<Affine>()).into_iter().map(odd).collect();
     let (initial, (limit, len)) = (odd(t.bits(1)[0]), t.limit(maps.len()));
 
@@ -62,12 +63,20 @@ fn in_order<B: Tested>(t: &mut Trial<B>) {
     let input = t.input(&bytes);
     let hash = t.queue.transform_reduce(&input.view(), step, then, initial).unwrap();
     assert_eq!(hash, reference::reduce(&bytes, |byte| step.apply(byte), combine, initial));
-
-    let keys = t.numbers::<u16>(maps.len());
-    by_key::reduce_by_key(t, &keys, &maps, then, &combine);
 }
 
-fn commutative<B: Tested, T: Pod + Send + Sync>(t: &mut Trial<B>)
+pub fn maps_by_key<B: Tested, const N: usize>(t: &mut Trial<B>)
+where
+    Then: Compiled<kind::ReduceByKey, u16, [Affine; N]>,
+    [Affine; N]: Pod,
+{
+    let (then, keys) = (Then(u32::MAX), t.numbers::<u16>(t.len_of::<[Affine; N]>()));
+    let maps = t.bits::<[Affine; N]>(keys.len());
+    let maps: Vec<_> = maps.into_iter().map(|maps| maps.map(|map| then.admit(map))).collect();
+    by_key::reduce_by_key(t, &keys, &maps, then, &|left, right| then.combine(left, right));
+}
+
+pub fn commutative<B: Tested, T: Pod + Send + Sync>(t: &mut Trial<B>)
 where
     Xor: Compiled<kind::Reduce, T>,
 {
@@ -75,5 +84,10 @@ where
     let input = t.input(&items);
     let expected =
         reference::reduce(&items, |item| item, |left, right| Xor.combine(left, right), initial);
+    let (plan, mut output) = (DeviceReduce::reduce(&t.queue, items.len()).unwrap(), t.output(1));
+    t.with_temp(plan.temp_storage_bytes(), &mut |temp| {
+        plan.run(temp, &input.view(), &mut output.view_mut(), Xor, initial)
+    });
+    output.expect(&[expected]);
     same(&[t.queue.reduce(&input.view(), Xor, initial).unwrap()], &[expected]);
 }

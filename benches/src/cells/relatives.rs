@@ -14,7 +14,7 @@ use warpfold_reference as reference;
 type Method = fn(&Rig, Job) -> Result<Timing>;
 
 pub fn extras() -> Vec<Cell> {
-    let methods: [(&str, &str, Method); 11] = [
+    let methods: [(&str, &str, Method); 12] = [
         ("select", "flagged", flagged),
         ("select", "flagged_if", flagged_if),
         ("select", "in_place", in_place),
@@ -26,9 +26,11 @@ pub fn extras() -> Vec<Cell> {
         ("select", "partition_flagged", partition_flagged),
         ("sum", "count_if", count_if),
         ("sum", "reduce_by_key", reduce_by_key),
+        ("sum", "reduce_by_one_key", reduce_by_one_key),
     ];
     let cell = |items, (primitive, name, method): (_, _, Method)| {
-        let line = Line { kept: Some(0.5), ..Line::new::<i32>(primitive, items) }.extra(name);
+        let kept = (name != "reduce_by_one_key").then_some(0.5);
+        let line = Line { kept, ..Line::new::<i32>(primitive, items) }.extra(name);
         line.cell(move |rig, line| method(rig, Job::new(rig, line)?))
     };
     methods.into_iter().flat_map(|method| [cell(1 << 20, method), cell(LARGE, method)]).collect()
@@ -229,9 +231,20 @@ fn count_if(rig: &Rig, mut job: Job) -> Result<Timing> {
     check(rig, &job.count, &[reference::count_if(&job.host_keys, keep) as u64]).map(|()| timing)
 }
 
-fn reduce_by_key(rig: &Rig, mut job: Job) -> Result<Timing> {
+fn reduce_by_key(rig: &Rig, job: Job) -> Result<Timing> {
+    sum_runs(rig, job.traffic(8, 4), job)
+}
+
+/// A single run, which every tile has to carry on.
+fn reduce_by_one_key(rig: &Rig, mut job: Job) -> Result<Timing> {
+    job.host_keys.fill(7);
+    rig.queue.upload_into(&job.host_keys, &mut job.keys)?;
+    sum_runs(rig, job.traffic(8, 0), job)
+}
+
+fn sum_runs(rig: &Rig, traffic: Traffic, mut job: Job) -> Result<Timing> {
     let plan = DeviceReduce::reduce_by_key(&rig.queue, job.len)?;
-    let timing = rig.race(&job.method, job.args, job.traffic(8, 4), || {
+    let timing = rig.race("reduce_by_key_i32", job.args, traffic, || {
         plan.run(
             &mut job.temp,
             &job.keys,

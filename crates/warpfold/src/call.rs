@@ -129,7 +129,7 @@ impl<'a, B: Backend> Call<'a, B> {
         argument: &'static str,
         input: &'a impl Input<B, T>,
     ) -> Result<Source<T>> {
-        let loan = input.lend(self.backend, argument)?;
+        let loan = input.__lend(self.backend, argument)?;
         let span = Span { start: Global::at(loan.address), len: loan.len as u64 };
         let limit = loan.limit.map_or(Global::NULL, Global::at);
         self.arguments.admit(argument, loan, Layout::new::<T>(), false)?;
@@ -141,7 +141,7 @@ impl<'a, B: Backend> Call<'a, B> {
         argument: &'static str,
         output: &'a mut impl Output<B, T>,
     ) -> Result<Span<T>> {
-        let loan = output.lend_mut(self.backend, argument)?;
+        let loan = output.__lend_mut(self.backend, argument)?;
         let span = Span { start: Global::at(loan.address), len: loan.len as u64 };
         self.arguments.admit(argument, loan, Layout::new::<T>(), true)?;
         Ok(span)
@@ -158,7 +158,7 @@ impl<'a, B: Backend> Call<'a, B> {
     }
 
     pub(crate) fn temp(&mut self, temp: &'a mut impl Temp<B>, needed: usize) -> Result<Storage> {
-        let mut loan = temp.lend_temp(self.backend)?;
+        let mut loan = temp.__lend_temp(self.backend)?;
         if loan.len < needed {
             return Err(Error::TempTooSmall { bytes: loan.len, needed });
         }

@@ -27,7 +27,11 @@
 /// | `TransformReduce(Item, Transform, Reducer)` | [`DeviceReduce::transform_reduce`](crate::DeviceReduce::transform_reduce) |
 /// | `ReduceByKey(Key, Value, Reducer)` | [`DeviceReduce::reduce_by_key`](crate::DeviceReduce::reduce_by_key) |
 ///
-/// At least one type on each line must be your crate's own. Items may have up to 512 bytes and functions
+/// At least one type on each line must be your crate's own, and a line may not repeat a built-in kernel for
+/// another item size: there the predicate or key has to be yours. `Types` implements cust's `DeviceCopy` and
+/// cudarc's `DeviceRepr` and `ValidAsZeroBits`, so leave out a type that has those already.
+///
+/// Items may have up to 512 bytes and functions
 /// up to 1 KiB of state; more is a compile error, as is a type whose layout differs on the GPU.
 #[macro_export]
 macro_rules! kernels {

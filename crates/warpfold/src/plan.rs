@@ -114,13 +114,13 @@ macro_rules! plan {
             }
         }
 
-        impl<B: $crate::Backend, $($ty,)* $($(const $constant: usize),*)?> Clone for $name<B, $($ty,)* $($($constant),*)?> {
+        impl<B: Clone, $($ty,)* $($(const $constant: usize),*)?> Clone for $name<B, $($ty,)* $($($constant),*)?> {
             fn clone(&self) -> Self {
-                Self::new(self.plan.clone())
+                Self { plan: self.plan.clone(), types: self.types }
             }
         }
 
-        impl<B: $crate::Backend, $($ty,)* $($(const $constant: usize),*)?> std::fmt::Debug for $name<B, $($ty,)* $($($constant),*)?> {
+        impl<B, $($ty,)* $($(const $constant: usize),*)?> std::fmt::Debug for $name<B, $($ty,)* $($($constant),*)?> {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.debug_struct(stringify!($name)).field("max_items", &self.plan.max_items).finish_non_exhaustive()
             }

@@ -32,7 +32,7 @@ impl<B: fmt::Debug> fmt::Debug for Queue<B> {
 impl<B: Backend> Queue<B> {
     /// A queue on a stream of any [`backend`](crate::backend). It keeps the stream alive.
     pub fn new(stream: impl Stream<Backend = B>) -> Result<Self> {
-        stream.open().map(|Opened(backend, device)| Self { backend, device })
+        stream.__open().map(|Opened(backend, device)| Self { backend, device })
     }
 
     /// Allocates temp storage for this queue's plans.
@@ -112,9 +112,9 @@ impl<B: Backend> Queue<B> {
         Ok(source.span.len.min(limit) as usize)
     }
 
-    /// The length of `input`'s buffer, which a plan must allow for.
+    /// What the plan of a one-call form must allow for. It refuses a capture before anything is loaded.
     pub(crate) fn capacity<T: Pod>(&self, input: &impl Input<B, T>) -> Result<usize> {
-        Ok(self.waiting_call()?.input("input", input)?.span.len as usize)
+        self.waiting_call().map(|_| input.capacity())
     }
 
     /// How many items of `input` count.

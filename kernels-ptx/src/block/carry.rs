@@ -22,8 +22,8 @@ pub(crate) struct Carry<C> {
 }
 
 impl<C: Pod> States<C> {
-    /// Publishes this tile's carry and returns the one that comes into it, which is meaningless for the
-    /// first tile. One whole warp of each tile calls it, once.
+    /// Publishes this tile's carry and returns the one that comes into it, unless there is none or the tile
+    /// has no use for it. One whole warp of each tile calls it, once.
     ///
     /// # Safety
     ///
@@ -34,14 +34,15 @@ impl<C: Pod> States<C> {
         is_last: bool,
         own: Carry<C>,
         combine: impl Fn(C, C) -> C,
-    ) -> C {
+    ) -> Option<C> {
         let tile = thread::block_index();
         if !is_last {
             // SAFETY: the tile's own state.
             unsafe { self.store_carry(turn, tile, own) };
         }
-        if tile == 0 {
-            return own.value;
+        let begins_group = tile.is_multiple_of(LANES);
+        if tile == 0 || !(own.is_closed || begins_group) {
+            return None;
         }
 
         // Lane `n` keeps the total of the group that is `n` back. The last lane waits for a closed one.
@@ -64,11 +65,11 @@ impl<C: Pod> States<C> {
         for group in (0..depth).rev() {
             value = combine(value, warp::broadcast(totals, group));
         }
-        if depth > 0 && tile.is_multiple_of(LANES) {
+        if depth > 0 && begins_group {
             // SAFETY: the state of the tile before, which has been seen to store its own carry.
             unsafe { self.store_carry(turn, tile - 1, Carry { value, is_closed: true }) };
         }
-        value
+        Some(value)
     }
 
     /// The total of a group's tiles up to the one before `end`, from the last that is closed.

@@ -12,7 +12,7 @@ pub(crate) use carry::Carry;
 pub use gate::Gate;
 pub use look_back::LookBack;
 pub use mailbox::Mailbox;
-pub(crate) use reduce::{reduce, reduce_bytes};
+pub(crate) use reduce::{MOST_WARPS, reduce, reduce_bytes};
 pub use scan::Before;
 pub(crate) use scan::Scan;
 pub use states::{Sector, States};

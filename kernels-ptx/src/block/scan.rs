@@ -19,7 +19,7 @@ pub(crate) struct Scan<'a, C> {
 #[derive(Clone, Copy)]
 pub struct Before<C> {
     pub(crate) count: u64,
-    /// Meaningless in the first warp, and in one that hands on a closed carry without having items.
+    /// Meaningful only in a warp whose own carry is closed, other than the first.
     pub(crate) carry: C,
 }
 
@@ -130,11 +130,16 @@ impl<'a, C: Pod> Scan<'a, C> {
             let incoming = self.look_back.states.exchange_carry(turn, self.is_last, own, &combine);
 
             let is_closed = closed << (LANES - 1 - lane) != 0;
-            let outgoing = if is_closed { through } else { combine(incoming, through) };
+            let outgoing =
+                incoming.filter(|_| !is_closed).map_or(through, |left| combine(left, through));
             warp::sync();
             if lane <= last {
                 // The last warp's carry has gone to the next block, so its lane serves the first warp.
-                let (warp, value) = if lane == last { (0, incoming) } else { (lane + 1, outgoing) };
+                let (warp, value) = if lane == last {
+                    (0, incoming.unwrap_or(through))
+                } else {
+                    (lane + 1, outgoing)
+                };
                 carries.add(warp).write(value);
             }
         }

@@ -2,7 +2,7 @@
 
 use super::Binner;
 use crate::memory::Span;
-use crate::number::Number;
+use crate::number::{Number, WordOf};
 use crate::ops::Order;
 
 /// Searches the ranks at which bins begin.
@@ -10,7 +10,7 @@ use crate::ops::Order;
 #[repr(C)]
 pub struct Search<T: Number> {
     /// The rank of the first value of each bin, never falling. There is at least one, and it is 0.
-    pub starts: Span<T::Word>,
+    pub starts: Span<WordOf<T>>,
     /// The values that are counted, rising.
     pub order: Order<T>,
 }

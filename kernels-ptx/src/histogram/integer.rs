@@ -6,7 +6,7 @@
 //! bin is right whenever `(offset + 1) * width <= 2^n`.
 
 use super::Binner;
-use crate::number::{Number, Word};
+use crate::number::{Bits, Number, Word, WordOf};
 
 /// Even bins, seen from the samples that a type can hold. `T` is the unsigned type of that size.
 #[derive(Clone, Copy, Debug)]
@@ -23,9 +23,9 @@ pub struct IntegerBins<T: Number> {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 struct Window<T: Number> {
-    first: T::Word,
+    first: WordOf<T>,
     /// The offset of the last.
-    span: T::Word,
+    span: WordOf<T>,
     bins: u32,
 }
 
@@ -34,7 +34,7 @@ impl<T: Number + Into<u64>> Window<T> {
     #[inline(always)]
     fn slot(&self, sample: T, bin: impl FnOnce(u64) -> u32) -> Option<u32> {
         let offset = T::from_word(sample.to_word().minus(self.first)).into();
-        (T::Word::truncate(offset) <= self.span).then_some(bin(offset))
+        (WordOf::<T>::truncate(offset) <= self.span).then_some(bin(offset))
     }
 }
 
@@ -51,7 +51,7 @@ impl<T: Number + Into<u64>> IntegerBins<T> {
         let skipped = first.abs_diff(lo) * bins;
         let (first_bin, phase) = ((skipped / width) as u32, skipped % width);
 
-        let sample = T::Word::truncate;
+        let sample = WordOf::<T>::truncate;
         let reached = ((span * bins + phase) / width) as u32 + 1;
         let samples =
             Window { first: sample(first as u64), span: sample(span as u64), bins: reached };

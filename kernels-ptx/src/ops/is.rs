@@ -1,7 +1,8 @@
 //! The built-in predicates.
 
 use super::{Order, Predicate};
-use crate::number::{Number, Word};
+use crate::number::{Number, Word, WordOf};
+use core::fmt;
 use core::ops::Bound::{self, Excluded, Included, Unbounded};
 use core::ops::RangeBounds;
 
@@ -9,12 +10,13 @@ use core::ops::RangeBounds;
 /// than, greater than nor equal to anything, and the two zeros are equal.
 ///
 /// All of them are one type and one kernel, so a plan takes a different one on every run.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
+#[must_use]
 #[repr(C)]
 pub struct Is<T: Number> {
     interval: Order<T>,
     /// Not zero if the values outside the interval are the ones to keep.
-    negated: T::Word,
+    negated: WordOf<T>,
 }
 
 // SAFETY: five words of one integer type.
@@ -56,7 +58,7 @@ impl<T: Number> Is<T> {
     /// `range.contains(&x)`.
     pub fn inside(range: impl RangeBounds<T>) -> Self {
         let order = Order::<T>::rising();
-        let everything = Self::within(order.between(T::Word::ZERO, !T::Word::ZERO));
+        let everything = Self::within(order.between(WordOf::<T>::ZERO, !WordOf::<T>::ZERO));
         match (range.start_bound(), range.end_bound()) {
             (Unbounded, Unbounded) => everything,
             (start, end) => match Self::ranks(&order, start.cloned(), end.cloned()) {
@@ -82,12 +84,12 @@ impl<T: Number> Is<T> {
     }
 
     fn within(interval: Order<T>) -> Self {
-        Self { interval, negated: T::Word::ZERO }
+        Self { interval, negated: WordOf::<T>::ZERO }
     }
 
     /// The first and last rank between two bounds, if any value lies there.
-    fn ranks(order: &Order<T>, start: Bound<T>, end: Bound<T>) -> Option<(T::Word, T::Word)> {
-        let (zero, one) = (T::Word::ZERO, T::Word::ONE);
+    fn ranks(order: &Order<T>, start: Bound<T>, end: Bound<T>) -> Option<(WordOf<T>, WordOf<T>)> {
+        let (zero, one) = (WordOf::<T>::ZERO, WordOf::<T>::ONE);
         let first = match start {
             Unbounded => zero,
             Included(value) => order.ranks_equal_to(value)?.0,
@@ -106,17 +108,34 @@ impl<T: Number> Is<T> {
     }
 }
 
+/// Shows the values that are kept.
+impl<T: Number> fmt::Debug for Is<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let not = if self.negated == WordOf::<T>::ZERO { "" } else { "!" };
+        if self.interval.last == !WordOf::<T>::ZERO {
+            return write!(f, "{not}Is::inside(..)");
+        }
+        let last = self.interval.last;
+        write!(
+            f,
+            "{not}Is::inside({:?})",
+            self.interval.value(WordOf::<T>::ZERO)..=self.interval.value(last)
+        )
+    }
+}
+
 /// `!Is::nan()` keeps what `Is::nan()` drops.
 impl<T: Number> core::ops::Not for Is<T> {
     type Output = Self;
 
     fn not(self) -> Self {
-        Self { negated: self.negated ^ T::Word::ONE, ..self }
+        Self { negated: self.negated ^ WordOf::<T>::ONE, ..self }
     }
 }
 
 impl<T: Number> Predicate<T> for Is<T> {
     fn test(&self, item: T) -> bool {
-        (self.interval.rising_rank(item) <= self.interval.last) != (self.negated != T::Word::ZERO)
+        (self.interval.rising_rank(item) <= self.interval.last)
+            != (self.negated != WordOf::<T>::ZERO)
     }
 }

@@ -6,6 +6,7 @@ mod order;
 mod reducers;
 
 pub use is::Is;
+pub(crate) use key::Equality;
 pub use key::Key;
 pub use order::Order;
 pub use reducers::{Extreme, Plus};
@@ -22,6 +23,11 @@ pub const MAX_ITEM_BYTES: usize = 512;
 ///
 /// The value is the predicate's run-time state, at most 1 KiB. `test` sees only real items of the
 /// input, in any order, and may see one more than once.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a predicate on `{T}`",
+    note = "use an `Is` of the same type as the items, or implement `Predicate` on a struct; a closure cannot be \
+            compiled for the GPU"
+)]
 pub trait Predicate<T>: Pod {
     /// Whether to keep `item`.
     fn test(&self, item: T) -> bool;

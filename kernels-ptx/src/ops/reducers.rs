@@ -18,7 +18,7 @@ impl<T: SumOf<T>> Reducer<T> for Plus {
     const COMMUTATIVE: bool = true;
 
     fn combine(&self, left: T, right: T) -> T {
-        left.add(right)
+        left.__add(right)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a reduce computes.
 
 use crate::memory::Span;
-use crate::number::{Number, SumOf, Word};
+use crate::number::{Number, SumOf, Word, WordOf};
 use crate::ops::{Order, Predicate, Reducer, Transform};
 use crate::warp::{Shape, ShapeOf};
 use bytemuck::Pod;
@@ -61,7 +61,7 @@ impl<T: Number, S: SumOf<T>> Fold for Sum<T, S> {
 
     #[inline(always)]
     fn fold_run(&self, items: &[T], _: u64) -> S {
-        S::sum(items)
+        S::__sum(items)
     }
 
     fn neutral(&self) -> Option<S> {
@@ -69,7 +69,7 @@ impl<T: Number, S: SumOf<T>> Fold for Sum<T, S> {
     }
 
     fn combine(&self, left: S, right: S) -> S {
-        left.add(right)
+        left.__add(right)
     }
 
     fn finish(&self, total: Option<S>, _: Span<T>) -> (S, ()) {
@@ -89,24 +89,24 @@ pub struct First<T: Number> {
 
 impl<T: Number> Fold for First<T> {
     type Item = T;
-    type Total = T::Word;
+    type Total = WordOf<T>;
     type Result = T;
     type Second = ();
 
     #[inline(always)]
-    fn fold_run(&self, items: &[T], _: u64) -> T::Word {
+    fn fold_run(&self, items: &[T], _: u64) -> WordOf<T> {
         map_reduce(items, |item| self.order.rank(item), Ord::min)
     }
 
-    fn neutral(&self) -> Option<T::Word> {
-        Some(!T::Word::ZERO)
+    fn neutral(&self) -> Option<WordOf<T>> {
+        Some(!WordOf::<T>::ZERO)
     }
 
-    fn combine(&self, left: T::Word, right: T::Word) -> T::Word {
+    fn combine(&self, left: WordOf<T>, right: WordOf<T>) -> WordOf<T> {
         left.min(right)
     }
 
-    fn finish(&self, rank: Option<T::Word>, _: Span<T>) -> (T, ()) {
+    fn finish(&self, rank: Option<WordOf<T>>, _: Span<T>) -> (T, ()) {
         (rank.map_or(self.identity, |rank| self.order.value(rank)), ())
     }
 }
@@ -118,7 +118,7 @@ pub struct FirstAndLast<T: Number>(pub First<T>, pub First<T>);
 
 impl<T: Number> Fold for FirstAndLast<T> {
     type Item = T;
-    type Total = [T::Word; 2];
+    type Total = [WordOf<T>; 2];
     type Result = T;
     type Second = T;
 
@@ -128,7 +128,7 @@ impl<T: Number> Fold for FirstAndLast<T> {
     }
 
     fn neutral(&self) -> Option<Self::Total> {
-        Some([!T::Word::ZERO; 2])
+        Some([!WordOf::<T>::ZERO; 2])
     }
 
     fn combine(&self, left: Self::Total, right: Self::Total) -> Self::Total {
@@ -160,11 +160,12 @@ impl<T: Number> Fold for FirstIndex<T> {
     }
 
     fn neutral(&self) -> Option<[u64; 2]> {
-        Some([(!T::Word::ZERO).into(), NO_INDEX])
+        Some([(!WordOf::<T>::ZERO).into(), NO_INDEX])
     }
 
     fn combine(&self, left: [u64; 2], right: [u64; 2]) -> [u64; 2] {
-        let (left_rank, right_rank) = (T::Word::truncate(left[0]), T::Word::truncate(right[0]));
+        let (left_rank, right_rank) =
+            (WordOf::<T>::truncate(left[0]), WordOf::<T>::truncate(right[0]));
         let right_wins =
             (right_rank < left_rank) | (right_rank == left_rank) & (right[1] < left[1]);
         if right_wins { [right_rank.into(), right[1]] } else { [left_rank.into(), left[1]] }
@@ -172,7 +173,7 @@ impl<T: Number> Fold for FirstIndex<T> {
 
     fn finish(&self, total: Option<[u64; 2]>, input: Span<T>) -> (u64, T) {
         let order = &self.0.order;
-        let rank = total.map(|[rank, _]| T::Word::truncate(rank));
+        let rank = total.map(|[rank, _]| WordOf::<T>::truncate(rank));
         let mut found = (NO_INDEX, self.0.finish(rank, input).0);
         if let Some([_, first]) = total.filter(|_| rank <= Some(order.last)) {
             for index in

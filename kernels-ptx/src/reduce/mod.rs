@@ -13,7 +13,7 @@ use crate::arch::{math, thread};
 use crate::block;
 use crate::launch::Kernel;
 use crate::memory::{Global, Source, Span, strided};
-use crate::warp::{self, Runs, join};
+use crate::warp::{self, LANES, Runs, join};
 
 /// The reduce kernel.
 #[derive(Clone, Copy)]
@@ -36,6 +36,11 @@ impl<F: Fold> Kernel for Reduce<F> {
 
     unsafe fn run(&self) {
         let combine = |left, right| self.fold.combine(left, right);
+        if F::COMMUTATIVE {
+            // The first batches are on their way while the block works out exactly what to load.
+            let items = Runs::<F::Item>::BATCH_ITEMS * u64::from(warp::count());
+            self.input.span.prefetch_part(u64::from(thread::block_index()) * items, items);
+        }
         let input = self.input.resolve();
         let mut is_final = thread::grid_size() == 1;
         if !is_final && thread::index() == 0 {
@@ -44,10 +49,10 @@ impl<F: Fold> Kernel for Reduce<F> {
         }
 
         // A small reduce spends its time fetching instructions, so both rounds share one copy of them.
-        let mut part = self.fold_share(input);
+        let (mut part, mut warps) = (self.fold_share(input), warp::count());
         let total = loop {
             // SAFETY: the launch has the shared memory, and the barrier below ends its first use.
-            let total = unsafe { block::reduce(part, self.fold.neutral(), combine) };
+            let total = unsafe { block::reduce(part, warps, self.fold.neutral(), combine) };
             if is_final {
                 break total;
             }
@@ -62,6 +67,7 @@ impl<F: Fold> Kernel for Reduce<F> {
             let sender = Some(thread::index()).filter(|&block| block < thread::grid_size());
             // SAFETY: as above; each thread receives from another block.
             part = sender.and_then(|block| unsafe { self.mailbox.receive(block) });
+            warps = thread::grid_size().div_ceil(LANES);
             // True, but hidden from the optimiser, which would peel the second round off again.
             is_final = math::opaque(1) != 0;
         };
@@ -85,7 +91,7 @@ impl<F: Fold> Reduce<F> {
         let mut absorb = |part| {
             total = join(
                 total,
-                if F::COMMUTATIVE { part } else { warp::reduce(part, None, combine) },
+                if F::COMMUTATIVE { part } else { warp::reduce(part, LANES, None, combine) },
                 combine,
             );
         };

@@ -7,9 +7,12 @@ use crate::warp::{LANES, Runs};
 
 const FEWEST_WARPS: u64 = 4;
 
+/// An input of up to this many goes to so few blocks that one warp receives all their totals.
+const TINY_BATCHES: u64 = 256;
+
 impl<F: Fold> Reduce<F> {
     const IS_SMALL: bool = size_of::<F::Item>() <= 16 && size_of::<F::Total>() <= 16;
-    const THREADS: u32 = if Self::IS_SMALL { 512 } else { 256 };
+    const THREADS: u32 = if Self::IS_SMALL { block::MOST_WARPS * LANES } else { 256 };
     pub(super) const MOST_REGISTERS: u32 = if Self::IS_SMALL { 64 } else { 255 };
 
     /// The most blocks of any launch over at most `len` items. It never shrinks as `len` grows.
@@ -27,7 +30,8 @@ impl<F: Fold> Reduce<F> {
     /// The launch for `len` items. A small input gets small blocks, to reach more multiprocessors.
     pub fn geometry(limits: &Limits, len: u64) -> Geometry {
         let batches = len.div_ceil(Runs::<F::Item>::BATCH_ITEMS);
-        let spread = batches.div_ceil(limits.multiprocessors.into()).next_power_of_two();
+        let blocks = if batches <= TINY_BATCHES { LANES } else { limits.multiprocessors };
+        let spread = batches.div_ceil(blocks.into()).next_power_of_two();
         let warps = spread.clamp(FEWEST_WARPS, (Self::THREADS / LANES).into()) as u32;
         let blocks = batches
             .div_ceil(warps.into())

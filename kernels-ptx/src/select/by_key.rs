@@ -100,6 +100,11 @@ impl<K: Pod, V: Pod, R: Reducer<V>> Sink<K, V> for Totals<V, R> {
     }
 
     unsafe fn store(&self, progress: Progress<V>, chunk: &Chunk, before: Before<V>) {
+        // No run ends before the input's first key, and one more ends after its last.
+        let (first, end) = (u32::from(chunk.start == 0), chunk.kept + u32::from(chunk.is_last()));
+        if first == end {
+            return;
+        }
         let slots = chunk.staging.cast::<V>();
         if warp::lane() == 0 {
             // SAFETY: there is one more slot than places, and a run that continues was staged in slot 0.
@@ -112,8 +117,6 @@ impl<K: Pod, V: Pod, R: Reducer<V>> Sink<K, V> for Totals<V, R> {
             }
         }
         warp::sync();
-        // No run ends before the input's first key, and one more ends after its last.
-        let (first, end) = (u32::from(chunk.start == 0), chunk.kept + u32::from(chunk.is_last()));
         let output = self
             .output
             .part((before.count + u64::from(first)).wrapping_sub(1), (end - first).into());

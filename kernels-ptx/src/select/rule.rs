@@ -1,7 +1,7 @@
 //! Which items a select keeps.
 
 use crate::memory::Span;
-use crate::ops::{Key, Predicate};
+use crate::ops::{Equality, Key, Predicate};
 use crate::warp::{Batch, Frame, Mask, Shape};
 use bytemuck::Pod;
 
@@ -37,15 +37,13 @@ impl<K: Pod, P: Predicate<K>> Rule<K> for Passes<P> {
 /// In place, the key before a tile may be overwritten while the tile reads it. That happens only if
 /// every key up to it is kept, so it is overwritten with itself.
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct FirstOfRun {
-    encoding: [u64; 2],
-}
+#[repr(transparent)]
+pub struct FirstOfRun(Equality);
 
 impl FirstOfRun {
     /// The rule for keys of type `K`.
     pub fn of<K: Key>() -> Self {
-        Self { encoding: K::encoding() }
+        Self(K::__equality())
     }
 }
 
@@ -58,7 +56,7 @@ impl<K: Key> Rule<K> for FirstOfRun {
         for row in 0..S::ROWS {
             let mut previous = frame.item_before(row, keys, input);
             for (i, &key) in keys.run(row).iter().enumerate() {
-                keep[row as usize] |= u32::from(!previous.same(key, self.encoding)) << i;
+                keep[row as usize] |= u32::from(!previous.__same(key, self.0)) << i;
                 previous = key;
             }
         }

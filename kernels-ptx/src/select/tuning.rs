@@ -46,8 +46,8 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Select<K, V, R, S> {
             0 if keys == 2 => 62,
             0 => 64,
             1 if !all_narrow => 64,
-            1 => 76,
             3 if any_narrow => 128,
+            3 => 79,
             _ => 80,
         }
     };
@@ -57,7 +57,8 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Select<K, V, R, S> {
 
     /// Warps in a block: fewer than usual only for very large items.
     fn warps() -> u32 {
-        (TILE_BYTES / S::staging_bytes(S::Shape::ITEMS)).clamp(1, WARPS)
+        let staged = S::staging_bytes(S::Shape::ITEMS);
+        ((TILE_BYTES + staged / 2) / staged).clamp(1, WARPS)
     }
 
     fn most_batches(limits: &Limits) -> u32 {
@@ -94,18 +95,11 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Select<K, V, R, S> {
         let batches = smallest.div_ceil(few.into()).min(Self::most_batches(limits).into()) as u32;
         let blocks = smallest.div_ceil(batches.into()) as u32;
 
-        // A small grid has threads to spare. Twice the warps finish a tile sooner, or take two tiles.
-        let has_room = 2 * Self::warps() * S::staging_bytes(batches * S::Shape::ITEMS)
-            < limits.shared_bytes / 2;
-        let (warps, batches, blocks) = match Self::MAY_WIDEN {
-            true if blocks <= few && batches.is_multiple_of(2) => {
-                (2 * Self::warps(), batches / 2, blocks)
-            }
-            true if blocks > few && blocks <= 2 * few && has_room => {
-                (2 * Self::warps(), batches, blocks.div_ceil(2))
-            }
-            _ => (Self::warps(), batches, blocks),
-        };
+        // A small grid has threads to spare, and twice the warps finish a tile sooner.
+        let widens =
+            Self::MAY_WIDEN && blocks <= 2 * limits.multiprocessors && batches.is_multiple_of(2);
+        let (warps, batches) =
+            if widens { (2 * Self::warps(), batches / 2) } else { (Self::warps(), batches) };
 
         let capacity = batches * S::Shape::ITEMS;
         let tile_bytes = warps * capacity * Self::INPUT_BYTES;

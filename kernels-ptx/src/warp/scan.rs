@@ -14,23 +14,26 @@ pub(crate) fn join<T>(left: Option<T>, right: Option<T>, combine: impl Fn(T, T) 
     }
 }
 
-/// Combines the lanes' parts in lane order. Lane 0 gets the result, the others nothing.
+/// Combines the lanes' parts in lane order. Only the first `lanes` have any. Lane 0 gets the result, the
+/// others nothing.
 ///
 /// A `neutral` value stands in for missing parts, which saves tracking them.
 pub(crate) fn reduce<T: Pod>(
-    mut part: Option<T>,
+    part: Option<T>,
+    lanes: u32,
     neutral: Option<T>,
     combine: impl Fn(T, T) -> T,
 ) -> Option<T> {
-    if let Some(neutral) = neutral {
-        let step = |value, &distance| combine(value, from_above(value, distance));
-        return Some(DISTANCES.iter().fold(part.unwrap_or(neutral), step)).filter(|_| lane() == 0);
-    }
-    let present = ballot(part.is_some()) >> lane();
+    let present = if neutral.is_some() { 0 } else { ballot(part.is_some()) >> lane() };
+    let mut part = part.or(neutral);
     for distance in DISTANCES {
+        // A test at every step would cost what it saves.
+        if matches!(distance, 4 | 16) && lanes <= distance {
+            break;
+        }
         let above = from_above(part.unwrap_or(T::zeroed()), distance);
         let covered = ((1 << distance) - 1) << distance;
-        if lane().is_multiple_of(2 * distance) && present & covered != 0 {
+        if neutral.is_some() || lane().is_multiple_of(2 * distance) && present & covered != 0 {
             part = join(part, Some(above), &combine);
         }
     }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::marker::PhantomData;
-use warpfold::{Buffer, Is, Queue, View, ViewMut};
+use warpfold::{Buffer, Is, Queue, Temp, TempStorage, View, ViewMut};
 use warpfold_reference::Exact;
 
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +52,8 @@ pub struct Trial<B> {
     pub queue: Queue<B>,
     pub case: Case,
     pub rng: Rng,
+    /// The storage of every run, if they are to share one.
+    owned: Option<TempStorage<B>>,
 }
 
 const GUARD: usize = 256;
@@ -104,12 +106,20 @@ impl<B: Tested, T: Pod> Guarded<B, T> {
 
 impl<B: Tested> Trial<B> {
     pub fn new(queue: Queue<B>, case: Case) -> Self {
-        Self { queue, case, rng: Rng::with_seed(case.seed) }
+        Self { queue, case, rng: Rng::with_seed(case.seed), owned: None }
     }
 
     /// A trial for a test that makes its own data.
     pub fn plain() -> Self {
-        Self::new(B::queue(0), Case { len: 0, variant: 0, seed: 0 })
+        Self::seeded(0)
+    }
+
+    pub fn seeded(seed: u64) -> Self {
+        Self::new(B::queue(seed), Case { len: 0, variant: 0, seed })
+    }
+
+    pub fn owning_temp(self) -> Self {
+        Self { owned: Some(self.queue.temp_storage(8 << 20).unwrap()), ..self }
     }
 
     pub fn len_of<T>(&self) -> usize {
@@ -189,16 +199,23 @@ impl<B: Tested> Trial<B> {
         Guarded { queue: self.queue.clone(), bytes, start, item: PhantomData }
     }
 
-    /// Runs a plan on dirty borrowed temp storage of exactly `bytes`. The one-call forms use owned storage.
+    /// Runs a plan on temp storage of exactly `bytes`, owned or else dirty and borrowed.
     #[track_caller]
     pub fn with_temp(
         &mut self,
         bytes: usize,
-        run: &mut dyn FnMut(&mut ViewMut<'_, B, u8>) -> warpfold::Result<()>,
+        run: &mut dyn FnMut(&mut &mut dyn Temp<B>) -> warpfold::Result<()>,
     ) {
-        let mut temp = self.output::<u8>(bytes);
-        run(&mut temp.view_mut()).unwrap();
-        temp.read();
+        let mut run = |mut temp: &mut dyn Temp<B>| run(&mut temp).unwrap();
+        if let Some(shared) = &mut self.owned {
+            run(shared);
+        } else if self.rng.bool() {
+            run(&mut self.queue.temp_storage(bytes).unwrap());
+        } else {
+            let mut temp = self.output::<u8>(bytes);
+            run(&mut temp.view_mut());
+            temp.read();
+        }
     }
 
     /// A count on the device for an input of `len`, and the length that it leaves.

@@ -26,7 +26,7 @@ impl Backend for Cudarc {}
 impl Stream for Arc<CudaStream> {
     type Backend = Cudarc;
 
-    fn open(self) -> Result<Opened<Cudarc>> {
+    fn __open(self) -> Result<Opened<Cudarc>> {
         let (stream, context) =
             (self.cu_stream().expose_provenance(), self.context().cu_ctx().expose_provenance());
         // SAFETY: the `Arc` keeps the stream and its context alive.
@@ -70,7 +70,11 @@ impl Cudarc {
 macro_rules! inputs {
     ($($memory:ty),*) => {$(
         impl<T: Pod> Input<Cudarc, T> for $memory {
-            fn lend<'a>(&'a self, backend: &'a Cudarc, argument: &'static str) -> Result<Loan<'a>> {
+            fn capacity(&self) -> usize {
+                self.len()
+            }
+
+            fn __lend<'a>(&'a self, backend: &'a Cudarc, argument: &'static str) -> Result<Loan<'a>> {
                 backend.admit(self, argument)?;
                 backend.loan(self.len(), self.device_ptr(&backend.0))
             }
@@ -81,7 +85,7 @@ macro_rules! inputs {
 macro_rules! outputs {
     ($($memory:ty),*) => {$(
         impl<T: Pod> Output<Cudarc, T> for $memory {
-            fn lend_mut<'a>(&'a mut self, backend: &'a Cudarc, argument: &'static str) -> Result<Loan<'a>> {
+            fn __lend_mut<'a>(&'a mut self, backend: &'a Cudarc, argument: &'static str) -> Result<Loan<'a>> {
                 backend.admit(self, argument)?;
                 backend.loan(Self::len(self), self.device_ptr_mut(&backend.0))
             }

@@ -23,7 +23,7 @@ impl Backend for Cust {}
 impl Stream for Arc<cust::stream::Stream> {
     type Backend = Cust;
 
-    fn open(self) -> Result<Opened<Cust>> {
+    fn __open(self) -> Result<Opened<Cust>> {
         // SAFETY: the `Arc` keeps the stream alive.
         Ok(Opened(Cust, unsafe { Gpu::open(self.as_inner().expose_provenance(), None, self)? }))
     }
@@ -32,8 +32,8 @@ impl Stream for Arc<cust::stream::Stream> {
 impl Stream for cust::stream::Stream {
     type Backend = Cust;
 
-    fn open(self) -> Result<Opened<Cust>> {
-        Arc::new(self).open()
+    fn __open(self) -> Result<Opened<Cust>> {
+        Arc::new(self).__open()
     }
 }
 
@@ -54,13 +54,17 @@ macro_rules! owned_memory {
         }
 
         impl<T: DeviceCopy + Pod> Input<Cust, T> for $owner<T> {
-            fn lend<'a>(&'a self, _: &'a Cust, _: &'static str) -> Result<Loan<'a>> {
+            fn capacity(&self) -> usize {
+                View::from(self).len()
+            }
+
+            fn __lend<'a>(&'a self, _: &'a Cust, _: &'static str) -> Result<Loan<'a>> {
                 Ok(View::from(self).loan())
             }
         }
 
         impl<T: DeviceCopy + Pod> Output<Cust, T> for $owner<T> {
-            fn lend_mut<'a>(&'a mut self, _: &'a Cust, _: &'static str) -> Result<Loan<'a>> {
+            fn __lend_mut<'a>(&'a mut self, _: &'a Cust, _: &'static str) -> Result<Loan<'a>> {
                 Ok(View::from(&*self).loan())
             }
         }

@@ -11,7 +11,7 @@ use warpfold_kernels::launch::{Geometry, Limits};
 /// Seals [`Backend`].
 pub trait Adapter {
     /// Whether kernels run as host code rather than PTX.
-    const EMULATED: bool = false;
+    const __EMULATED: bool = false;
 }
 
 /// A back end and the device behind its stream.
@@ -35,7 +35,7 @@ impl Code {
             image.parameter_bytes == size_of::<K>(),
             "an image stands in for a kernel with another layout"
         );
-        if B::EMULATED {
+        if B::__EMULATED {
             Self { name: image.name, ptx: None, emulate: Some(image.emulate) }
         } else {
             Self { name: image.name, ptx: image.ptx, emulate: None }

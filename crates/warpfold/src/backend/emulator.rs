@@ -6,9 +6,9 @@ use crate::{Error, Result};
 use std::alloc::{self, Layout};
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{self, AssertUnwindSafe};
-use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::{fmt, ptr};
 use warpfold_emulator::Launch;
 use warpfold_kernels::launch::{Geometry, Limits};
 
@@ -27,14 +27,14 @@ use warpfold_kernels::launch::{Geometry, Limits};
 /// assert_eq!(queue.max(&queue.upload(&[3, 9, 4])?)?, Some(9));
 /// # Ok::<(), warpfold::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Emulator {
     seed: u64,
     limits: Limits,
     context: Arc<Context>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct Context {
     allocations: Mutex<BTreeMap<u64, Layout>>,
     launched: Mutex<BTreeSet<&'static str>>,
@@ -77,6 +77,12 @@ impl Emulator {
     }
 }
 
+impl fmt::Debug for Emulator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Emulator").field("seed", &self.seed).finish_non_exhaustive()
+    }
+}
+
 impl Default for Emulator {
     fn default() -> Self {
         Self::new()
@@ -84,7 +90,7 @@ impl Default for Emulator {
 }
 
 impl Adapter for Emulator {
-    const EMULATED: bool = true;
+    const __EMULATED: bool = true;
 }
 
 impl Backend for Emulator {}
@@ -92,7 +98,7 @@ impl Backend for Emulator {}
 impl Stream for Emulator {
     type Backend = Self;
 
-    fn open(self) -> Result<Opened<Self>> {
+    fn __open(self) -> Result<Opened<Self>> {
         let device = Emulated {
             emulator: self.clone(),
             launches: AtomicU64::new(0),
@@ -105,7 +111,7 @@ impl Stream for Emulator {
 struct Emulated {
     emulator: Emulator,
     launches: AtomicU64,
-    /// A kernel that stopped halfway may have left the header of owned temp storage dirty.
+    /// A kernel that stopped halfway may have left owned temp storage dirty.
     fault: OnceLock<String>,
 }
 

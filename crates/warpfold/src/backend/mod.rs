@@ -45,5 +45,5 @@ pub trait Stream {
     type Backend: Backend;
 
     #[doc(hidden)]
-    fn open(self) -> Result<Opened<Self::Backend>>;
+    fn __open(self) -> Result<Opened<Self::Backend>>;
 }

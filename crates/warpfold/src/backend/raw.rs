@@ -45,7 +45,7 @@ impl RawStream {
 impl Stream for RawStream {
     type Backend = Raw;
 
-    fn open(self) -> Result<Opened<Raw>> {
+    fn __open(self) -> Result<Opened<Raw>> {
         // SAFETY: the promise made to `new`.
         Ok(Opened(Raw, unsafe { Gpu::open(self.0, None, ())? }))
     }

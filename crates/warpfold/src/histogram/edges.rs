@@ -6,14 +6,14 @@ use crate::call::Call;
 use crate::{Backend, Buffer, Error, Queue, Result};
 use std::fmt;
 use warpfold_kernels::histogram::{MAX_BINS, Search};
-use warpfold_kernels::number::Word;
+use warpfold_kernels::number::{Word, WordOf};
 use warpfold_kernels::ops::Order;
 
 /// The edges of a histogram's bins, on the device, from [`Queue::bin_edges`].
 pub struct BinEdges<B, T: Sample> {
     bins: usize,
     /// Where each bin that the type can reach begins in `order`.
-    starts: Buffer<B, T::Word>,
+    starts: Buffer<B, WordOf<T>>,
     /// The values between the first edge and the last; none if the type has none there.
     order: Option<Order<T>>,
 }
@@ -34,30 +34,31 @@ impl<B: Backend, T: Sample> BinEdges<B, T> {
     pub(super) fn lend<'a>(
         &'a self,
         call: &mut Call<'a, B>,
+        argument: &'static str,
         bins: usize,
     ) -> Result<Option<Given<T>>> {
-        Error::check_len("edges", self.bins as u64 + 1, bins as u64 + 1)?;
-        let starts = call.input("edges", &self.starts)?.span;
+        Error::check_len(argument, self.bins as u64 + 1, bins as u64 + 1)?;
+        let starts = call.input(argument, &self.starts)?.span;
         Ok(self
             .order
-            .map(|order| Given(T::search(Search { starts, order: bytemuck::cast(order) }))))
+            .map(|order| Given(T::__search(Search { starts, order: bytemuck::cast(order) }))))
     }
 }
 
 /// Given edges have one binner.
 #[derive(Clone, Copy)]
-pub(super) struct Given<T: Sample>(T::Search);
+pub(super) struct Given<T: Sample>(T::__Search);
 
 impl<T: Sample> Tiers for Given<T> {
-    type Fast = T::Search;
-    type General = T::Search;
+    type Fast = T::__Search;
+    type General = T::__Search;
     const HAS_FAST: bool = false;
 
-    fn fast(&self) -> Option<T::Search> {
+    fn fast(&self) -> Option<T::__Search> {
         None
     }
 
-    fn general(&self) -> T::Search {
+    fn general(&self) -> T::__Search {
         self.0
     }
 }
@@ -75,7 +76,7 @@ impl<B: Backend> Queue<B> {
                 format!("from 2 to {} long", MAX_BINS + 1),
             ));
         }
-        let rises = |at: usize| edges[at].exact() <= edges[at + 1].exact();
+        let rises = |at: usize| edges[at].__exact() <= edges[at + 1].__exact();
         if let Some(at) = (0..edges.len() - 1).find(|&at| !rises(at)) {
             let value = format!("{:?} then {:?} at index {at}", edges[at], edges[at + 1]);
             return Err(Error::invalid(
@@ -88,10 +89,10 @@ impl<B: Backend> Queue<B> {
         let order = Order::<T>::rising();
         let ranks: Vec<u128> = edges
             .iter()
-            .map(|&edge| Order::partition_point(|value: T| value.to_bound() < edge.exact()))
+            .map(|&edge| Order::partition_point(|value: T| value.__exact() < edge.__exact()))
             .collect();
         let (first, end) = (ranks[0], ranks[ranks.len() - 1]);
-        let word = |rank: u128| T::Word::truncate(rank as u64);
+        let word = |rank: u128| WordOf::<T>::truncate(rank as u64);
         let starts: Vec<_> =
             ranks.iter().take_while(|&&rank| rank < end).map(|&rank| word(rank - first)).collect();
         let order = (first < end).then(|| order.between(word(first), word(end - 1)));

@@ -1,6 +1,6 @@
 //! Bins of equal width.
 
-use super::launch::{Kernels, accumulating};
+use super::launch::{Kernels, accumulating, of_channel};
 use super::sample::even_bins;
 use super::{BinRange, Counter, DeviceHistogram, Layout, Sample};
 use crate::plan::{Plan, plan};
@@ -36,7 +36,7 @@ impl<B: Backend> DeviceHistogram<B> {
         max_items: usize,
         bins: usize,
     ) -> Result<HistogramEven<B, T, C>> {
-        Plan::histogram::<T, C, T::Even, 1>(queue, max_items, [bins]).map(HistogramEven::new)
+        Plan::histogram::<T, C, T::__Even, 1>(queue, max_items, [bins]).map(HistogramEven::new)
     }
 
     /// Plans an even histogram for each of the first `ACTIVE` of a pixel's `CHANNELS` samples, 4 at most.
@@ -62,7 +62,7 @@ impl<B: Backend> DeviceHistogram<B> {
         max_items: usize,
         bins: [usize; ACTIVE],
     ) -> Result<MultiHistogramEven<B, T, C, CHANNELS, ACTIVE>> {
-        Plan::histogram::<T, C, T::Even, CHANNELS>(queue, max_items, bins)
+        Plan::histogram::<T, C, T::__Even, CHANNELS>(queue, max_items, bins)
             .map(MultiHistogramEven::new)
     }
 }
@@ -78,10 +78,10 @@ impl<B: Backend, T: Sample, C: Counter> HistogramEven<B, T, C> {
         histogram: &mut impl Output<B, C>,
         range: impl BinRange<T>,
     ) -> Result<()> {
-        let bins = even_bins(&range, self.plan.kernels.bins[0])?;
+        let bins = even_bins("range", &range, self.plan.kernels.bins[0])?;
         // SAFETY: the plan was made for these types and bins.
         unsafe {
-            self.plan.run_histogram::<T, C, T::Even, 1>(
+            self.plan.run_histogram::<T, C, T::__Even, 1>(
                 temp,
                 (samples, Layout::Packed),
                 [histogram],
@@ -105,10 +105,16 @@ impl<B: Backend, T: Sample, C: Counter, const CHANNELS: usize, const ACTIVE: usi
         histograms: [&mut impl Output<B, C>; ACTIVE],
         ranges: [impl BinRange<T>; ACTIVE],
     ) -> Result<()> {
-        let bins = |channel: usize| even_bins(&ranges[channel], self.plan.kernels.bins[channel]);
+        let bins = |channel: usize| {
+            even_bins(
+                of_channel!("range", "ranges", channel),
+                &ranges[channel],
+                self.plan.kernels.bins[channel],
+            )
+        };
         // SAFETY: the plan was made for these types and bins.
         unsafe {
-            self.plan.run_histogram::<T, C, T::Even, CHANNELS>(
+            self.plan.run_histogram::<T, C, T::__Even, CHANNELS>(
                 temp,
                 (samples, layout),
                 histograms,

@@ -11,6 +11,22 @@ use warpfold_kernels::launch::Limits;
 use warpfold_kernels::memory::{Source, Span};
 use warpfold_kernels::table::Histograms;
 
+/// What errors call one channel's argument, where `ACTIVE` channels are counted.
+macro_rules! of_channel {
+    ($single:literal, $array:literal, $channel:expr) => {
+        match ACTIVE {
+            1 => $single,
+            _ => [
+                concat!($array, "[0]"),
+                concat!($array, "[1]"),
+                concat!($array, "[2]"),
+                concat!($array, "[3]"),
+            ][$channel],
+        }
+    };
+}
+pub(super) use of_channel;
+
 /// The kernels of one binner.
 #[derive(Clone, Copy, Debug)]
 struct Variants {
@@ -116,8 +132,9 @@ impl<B: Backend, const ACTIVE: usize> Plan<B, Kernels<ACTIVE>> {
         let mut outputs = [Span::EMPTY; ACTIVE];
         let mut channels = [None; CHANNELS];
         for (index, histogram) in histograms.into_iter().enumerate() {
-            let output = call.output("histogram", histogram)?;
-            Error::check_len("histogram", output.len, self.kernels.bins[index] as u64)?;
+            let argument = of_channel!("histogram", "histograms", index);
+            let output = call.output(argument, histogram)?;
+            Error::check_len(argument, output.len, self.kernels.bins[index] as u64)?;
             let first_counter = |bins: H| {
                 output.start.address + u64::from(bins.first_bin()) * size_of::<C>() as u64
             };

@@ -1,7 +1,8 @@
 //! Histograms: their plans, and their one-call forms on [`Queue`](crate::Queue).
 //!
 //! Bins are decided in exact arithmetic, so every machine gives the same counts. NaN and samples out of
-//! range are not counted. A histogram needs no temp storage; its plans report 0 bytes.
+//! range are not counted. A histogram needs no temp storage; its plans report 0 bytes. An owned
+//! [`TempStorage`](crate::TempStorage), even an empty one, spares it the fill of a small output.
 
 mod edges;
 mod even;

@@ -1,7 +1,7 @@
 //! Bins between given edges.
 
 use super::edges::Given;
-use super::launch::{Kernels, accumulating, try_map};
+use super::launch::{Kernels, accumulating, of_channel, try_map};
 use super::{BinEdges, Counter, DeviceHistogram, Layout, Level, Sample};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Input, Output, Queue, Result, Temp};
@@ -80,7 +80,7 @@ impl<B: Backend, T: Sample, C: Counter> HistogramRange<B, T, C> {
         // SAFETY: the plan was made for these types, and `lend` checks the bins.
         unsafe {
             self.plan.run_histogram::<T, C, Given<T>, 1>(temp, input, [histogram], |call, _| {
-                edges.lend(call, bins)
+                edges.lend(call, "edges", bins)
             })
         }
     }
@@ -106,7 +106,13 @@ impl<B: Backend, T: Sample, C: Counter, const CHANNELS: usize, const ACTIVE: usi
                 temp,
                 (samples, layout),
                 histograms,
-                |call, channel| edges[channel].lend(call, self.plan.kernels.bins[channel]),
+                |call, channel| {
+                    edges[channel].lend(
+                        call,
+                        of_channel!("edges", "edges", channel),
+                        self.plan.kernels.bins[channel],
+                    )
+                },
             )
         }
     }

@@ -6,16 +6,21 @@ use std::ops::{Range, RangeInclusive};
 use warpfold_kernels::histogram::{
     ByValue, Estimate, FloatBins, IntegerBins, Lattice, Narrow, Search, Wide,
 };
-use warpfold_kernels::number::{Bits, Float};
+use warpfold_kernels::number::{Float, WordOf};
 use warpfold_kernels::table::Histograms;
 
-/// A type that can be binned: every [`Number`]. This trait is sealed.
-pub trait Sample: Number + Binning {}
+/// A type that can be binned. Each [`Number`] type is one, but generic code has to name this bound. This trait
+/// is sealed.
+pub trait Sample: Binning + Level<Self> + Number {}
 
 /// A bound or an edge for samples of type `T`. This trait is sealed.
 ///
-/// For integer samples it is any integer type, so `0..256` serves `u8`. For `f64` it is `f64`, and for the
-/// other floats `f32`.
+/// For integer samples it is any integer type, so `0..256` serves `u8`. For floats it is the sample type
+/// itself, or `f32` for the 16-bit ones.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot bound the bins of `{T}` samples",
+    note = "integer samples take integer bounds, and float samples float bounds, as in `0.0..10.0`"
+)]
 pub trait Level<T: Sample>: Copy + Debug + Exact<T> {}
 
 /// The range of an even histogram: `lo..hi` or `lo..=hi` of a [`Level`]. This trait is sealed.
@@ -25,63 +30,63 @@ pub trait Level<T: Sample>: Copy + Debug + Exact<T> {}
 pub trait BinRange<T: Sample>: Debug + Bounds<T> {}
 
 pub trait Exact<T: Binning> {
-    fn exact(self) -> T::Bound;
+    fn __exact(self) -> T::__Bound;
 }
 
 pub trait Bounds<T: Binning> {
     /// The two bounds, and whether the upper one is included.
-    fn bounds(&self) -> (T::Bound, T::Bound, bool);
+    fn __bounds(&self) -> (T::__Bound, T::__Bound, bool);
 }
 
 impl<T: Sample, L: Level<T>> BinRange<T> for Range<L> {}
 impl<T: Sample, L: Level<T>> Bounds<T> for Range<L> {
-    fn bounds(&self) -> (T::Bound, T::Bound, bool) {
-        (self.start.exact(), self.end.exact(), false)
+    fn __bounds(&self) -> (T::__Bound, T::__Bound, bool) {
+        (self.start.__exact(), self.end.__exact(), false)
     }
 }
 
 impl<T: Sample, L: Level<T>> BinRange<T> for RangeInclusive<L> {}
 impl<T: Sample, L: Level<T>> Bounds<T> for RangeInclusive<L> {
-    fn bounds(&self) -> (T::Bound, T::Bound, bool) {
-        (self.start().exact(), self.end().exact(), true)
+    fn __bounds(&self) -> (T::__Bound, T::__Bound, bool) {
+        (self.start().__exact(), self.end().__exact(), true)
     }
 }
 
-pub trait Binning: Bits {
+/// Its items, like those above, are in scope in users' generic code, so they have names that no user will pick.
+pub trait Binning: Number {
     /// Holds every value of the type, and every level.
-    type Bound: Copy + PartialOrd + Debug;
-    type Even: Tiers;
+    type __Bound: Copy + PartialOrd + Debug;
+    type __Even: Tiers;
     /// The unsigned type of the same size.
-    type Unsigned: Number<Word = Self::Word>;
-    type Search: Histograms;
-
-    fn to_bound(self) -> Self::Bound;
+    type __Unsigned: Number<__Word = WordOf<Self>>;
+    type __Search: Histograms;
 
     /// Even bins over a range that is not empty, or none if the type has no value in it. The error says what
     /// the range must be.
-    fn even(
-        lo: Self::Bound,
-        hi: Self::Bound,
+    fn __even(
+        lo: Self::__Bound,
+        hi: Self::__Bound,
         closed: bool,
         bins: u32,
-    ) -> Result<Option<Self::Even>, &'static str>;
+    ) -> Result<Option<Self::__Even>, &'static str>;
 
-    fn search(search: Search<Self::Unsigned>) -> Self::Search;
+    fn __search(search: Search<Self::__Unsigned>) -> Self::__Search;
 }
 
 /// Checks `range` and makes its bins.
 pub(super) fn even_bins<T: Sample>(
+    argument: &'static str,
     range: &impl BinRange<T>,
     bins: usize,
-) -> Result<Option<T::Even>> {
-    let (lo, hi, closed) = range.bounds();
+) -> Result<Option<T::__Even>> {
+    let (lo, hi, closed) = range.__bounds();
     let even = match lo.partial_cmp(&hi) {
         None => Err("a range with no NaN bound"),
         Some(order) if order.is_gt() => Err("a rising range, not a reversed one"),
         Some(order) if order.is_eq() && !closed => Err("a range that is not empty"),
-        Some(_) => T::even(lo, hi, closed, bins as u32),
+        Some(_) => T::__even(lo, hi, closed, bins as u32),
     };
-    even.map_err(|needed| Error::invalid("range", range, needed))
+    even.map_err(|needed| Error::invalid(argument, range, needed))
 }
 
 /// Bins that a fast binner may be able to serve, and a general one always can.
@@ -154,21 +159,19 @@ macro_rules! integers {
         impl Sample for $ty {}
 
         impl Binning for $ty {
-            type Bound = i128;
-            type Even = IntegerBins<$unsigned>;
-            type Unsigned = $unsigned;
-            type Search = $search;
+            type __Bound = i128;
+            type __Even = IntegerBins<$unsigned>;
+            type __Unsigned = $unsigned;
+            type __Search = $search;
 
-            fn to_bound(self) -> i128 { self.into() }
-
-            fn even(lo: i128, hi: i128, closed: bool, bins: u32) -> Result<Option<Self::Even>, &'static str> {
-                if lo < -Self::Even::MAX_BOUND || hi > Self::Even::MAX_BOUND {
+            fn __even(lo: i128, hi: i128, closed: bool, bins: u32) -> Result<Option<Self::__Even>, &'static str> {
+                if lo < -Self::__Even::MAX_BOUND || hi > Self::__Even::MAX_BOUND {
                     return Err("within ±2^94");
                 }
                 Ok(IntegerBins::new(lo, hi + i128::from(closed), bins, Self::MIN.into(), Self::MAX.into()))
             }
 
-            fn search(search: Search<$unsigned>) -> $search { $wrap(search) }
+            fn __search(search: Search<$unsigned>) -> $search { $wrap(search) }
         }
 
         integers!(@levels $ty: u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, i128);
@@ -177,7 +180,7 @@ macro_rules! integers {
         impl Level<$ty> for $level {}
 
         impl Exact<$ty> for $level {
-            fn exact(self) -> i128 { self as i128 }
+            fn __exact(self) -> i128 { self as i128 }
         }
     )*};
 }
@@ -185,28 +188,26 @@ macro_rules! integers {
 macro_rules! floats {
     ($($ty:ty: $native:ty, $unsigned:ty;)*) => {$(
         impl Sample for $ty {}
-        impl Level<$ty> for $native {}
+        impl Level<$ty> for $ty {}
 
-        impl Exact<$ty> for $native {
-            fn exact(self) -> Self { self }
+        impl Exact<$ty> for $ty {
+            fn __exact(self) -> $native { self.widen() }
         }
 
         impl Binning for $ty {
-            type Bound = $native;
-            type Even = FloatBins<Self>;
-            type Unsigned = $unsigned;
-            type Search = Search<$unsigned>;
+            type __Bound = $native;
+            type __Even = FloatBins<Self>;
+            type __Unsigned = $unsigned;
+            type __Search = Search<$unsigned>;
 
-            fn to_bound(self) -> $native { self.widen() }
-
-            fn even(lo: $native, hi: $native, closed: bool, bins: u32) -> Result<Option<Self::Even>, &'static str> {
+            fn __even(lo: $native, hi: $native, closed: bool, bins: u32) -> Result<Option<Self::__Even>, &'static str> {
                 if lo.is_infinite() || hi.is_infinite() {
                     return Err("a finite range, not an infinite one");
                 }
                 Ok(Some(FloatBins { lo, hi, last: if closed { hi } else { hi.next_down() }, bins }))
             }
 
-            fn search(search: Search<$unsigned>) -> Self::Search { search }
+            fn __search(search: Search<$unsigned>) -> Self::__Search { search }
         }
     )*};
 }
@@ -232,3 +233,16 @@ floats! {
     half::f16: f32, u16;
     half::bf16: f32, u16;
 }
+
+#[cfg(feature = "half")]
+macro_rules! f32_levels {
+    ($($ty:ty),*) => {$(
+        impl Level<$ty> for f32 {}
+
+        impl Exact<$ty> for f32 {
+            fn __exact(self) -> Self { self }
+        }
+    )*};
+}
+#[cfg(feature = "half")]
+f32_levels!(half::f16, half::bf16);

@@ -107,13 +107,17 @@ impl<B: Backend, T: Pod> Buffer<B, T> {
 }
 
 impl<B: Backend, T: Pod> Input<B, T> for Buffer<B, T> {
-    fn lend<'a>(&'a self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
+    fn capacity(&self) -> usize {
+        self.len
+    }
+
+    fn __lend<'a>(&'a self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
         Ok(self.loan())
     }
 }
 
 impl<B: Backend, T: Pod> Output<B, T> for Buffer<B, T> {
-    fn lend_mut<'a>(&'a mut self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
+    fn __lend_mut<'a>(&'a mut self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
         Ok(self.loan())
     }
 }

@@ -18,10 +18,19 @@ use crate::{Backend, Error, Result};
 /// # Ok::<(), warpfold::Error>(())
 /// ```
 #[derive(Debug)]
+#[must_use]
 pub struct Counted<'a, I, C> {
     items: &'a I,
     count: &'a C,
 }
+
+impl<I, C> Clone for Counted<'_, I, C> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<I, C> Copy for Counted<'_, I, C> {}
 
 impl<'a, I, C> Counted<'a, I, C> {
     /// The first `count[0]` of `items`. `count` must hold exactly one `u64`.
@@ -31,9 +40,13 @@ impl<'a, I, C> Counted<'a, I, C> {
 }
 
 impl<B: Backend, T, I: Input<B, T>, C: Input<B, u64>> Input<B, T> for Counted<'_, I, C> {
-    fn lend<'a>(&'a self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>> {
+    fn capacity(&self) -> usize {
+        self.items.capacity()
+    }
+
+    fn __lend<'a>(&'a self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>> {
         let (items, count) =
-            (self.items.lend(backend, argument)?, self.count.lend(backend, "count")?);
+            (self.items.__lend(backend, argument)?, self.count.__lend(backend, "count")?);
         Error::check_len("count", count.len as u64, 1)?;
         if items.limit.or(count.limit).is_some() {
             return Err(Error::unsupported(format!(

@@ -20,11 +20,14 @@ use std::marker::PhantomData;
 /// of the back end's own library. This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not device memory of `{B}` that holds `{T}`",
-    note = "host data goes to the device through `Queue::upload`"
+    note = "check the item type and the back end; host data goes to the device through `Queue::upload`"
 )]
 pub trait Input<B: Backend, T> {
+    /// The items in the buffer, which a plan's `max_items` must allow for. A [`Counted`] may use fewer.
+    fn capacity(&self) -> usize;
+
     #[doc(hidden)]
-    fn lend<'a>(&'a self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>>;
+    fn __lend<'a>(&'a self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>>;
 }
 
 /// Device memory that a call writes: a [`Buffer`], a [`ViewMut`], or a buffer of the back end's own
@@ -33,9 +36,9 @@ pub trait Input<B: Backend, T> {
     message = "`{Self}` is not writable device memory of `{B}` that holds `{T}`",
     note = "results stay on the device: get memory from `Queue::alloc`, and read it with `Queue::download`"
 )]
-pub trait Output<B: Backend, T> {
+pub trait Output<B: Backend, T>: Input<B, T> {
     #[doc(hidden)]
-    fn lend_mut<'a>(&'a mut self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>>;
+    fn __lend_mut<'a>(&'a mut self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>>;
 }
 
 /// What a library needs done once a call's work on its memory is enqueued.

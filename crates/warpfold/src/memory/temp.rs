@@ -15,15 +15,22 @@ use warpfold_kernels::launch::Header;
 )]
 pub trait Temp<B: Backend> {
     #[doc(hidden)]
-    fn lend_temp<'a>(&'a mut self, backend: &'a B) -> Result<Loan<'a>>;
+    fn __lend_temp<'a>(&'a mut self, backend: &'a B) -> Result<Loan<'a>>;
+}
+
+/// So that `&mut dyn Temp<B>` can pick the storage at run time.
+impl<B: Backend, T: Temp<B> + ?Sized> Temp<B> for &mut T {
+    fn __lend_temp<'a>(&'a mut self, backend: &'a B) -> Result<Loan<'a>> {
+        T::__lend_temp(self, backend)
+    }
 }
 
 /// Lets outputs of bytes serve as temp storage.
 macro_rules! borrowed_temp {
     ($(impl$(<$generic:ident>)? Temp<$backend:ty> for $memory:ty;)*) => {$(
         impl$(<$generic: $crate::Backend>)? $crate::Temp<$backend> for $memory {
-            fn lend_temp<'a>(&'a mut self, backend: &'a $backend) -> Result<Loan<'a>> {
-                Output::lend_mut(self, backend, "temp")
+            fn __lend_temp<'a>(&'a mut self, backend: &'a $backend) -> Result<Loan<'a>> {
+                Output::__lend_mut(self, backend, "temp")
             }
         }
     )*};
@@ -65,7 +72,7 @@ impl<B: Backend> TempStorage<B> {
 }
 
 impl<B: Backend> Temp<B> for TempStorage<B> {
-    fn lend_temp<'a>(&'a mut self, _: &'a B) -> Result<Loan<'a>> {
+    fn __lend_temp<'a>(&'a mut self, _: &'a B) -> Result<Loan<'a>> {
         let body = Loan::new(self.allocation.address + Header::BYTES, self.bytes);
         Ok(Loan { owner: Some(&self.allocation), has_header: true, ..body })
     }

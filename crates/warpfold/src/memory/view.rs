@@ -11,6 +11,7 @@ use std::ops::{Bound, RangeBounds};
 /// It comes from [`Buffer::view`](crate::Buffer::view), from `View::from` a buffer of cust's, or from a raw
 /// address. For cudarc's slices use cudarc's own views.
 #[derive(Debug)]
+#[must_use]
 pub struct View<'a, B, T> {
     address: u64,
     len: usize,
@@ -106,6 +107,7 @@ impl<'a, B: Backend, T: Pod> View<'a, B, T> {
 /// It comes from [`Buffer::view_mut`](crate::Buffer::view_mut), from `ViewMut::from` a buffer of cust's,
 /// or from a raw address.
 #[derive(Debug)]
+#[must_use]
 pub struct ViewMut<'a, B, T>(View<'a, B, T>);
 
 impl<'a, B: Backend, T: Pod> ViewMut<'a, B, T> {
@@ -191,19 +193,27 @@ impl<'a, B: Backend> ViewMut<'a, B, u8> {
 }
 
 impl<B: Backend, T: Pod> Input<B, T> for View<'_, B, T> {
-    fn lend<'a>(&'a self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
+    fn capacity(&self) -> usize {
+        self.len
+    }
+
+    fn __lend<'a>(&'a self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
         Ok(self.loan())
     }
 }
 
 impl<B: Backend, T: Pod> Input<B, T> for ViewMut<'_, B, T> {
-    fn lend<'a>(&'a self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
+    fn capacity(&self) -> usize {
+        self.len()
+    }
+
+    fn __lend<'a>(&'a self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
         Ok(self.0.loan())
     }
 }
 
 impl<B: Backend, T: Pod> Output<B, T> for ViewMut<'_, B, T> {
-    fn lend_mut<'a>(&'a mut self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
+    fn __lend_mut<'a>(&'a mut self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
         Ok(self.0.loan())
     }
 }

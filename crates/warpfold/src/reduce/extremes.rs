@@ -4,6 +4,7 @@ use super::{DeviceReduce, NO_INDEX};
 use crate::backend::device::Code;
 use crate::plan::{Plan, plan};
 use crate::{Backend, Input, Number, Output, Queue, Result, Temp};
+use warpfold_kernels::number::Bits;
 use warpfold_kernels::ops::Order;
 use warpfold_kernels::reduce::{First, FirstAndLast, FirstIndex, Reduce};
 use warpfold_kernels::table;
