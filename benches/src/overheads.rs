@@ -56,11 +56,10 @@ pub fn report() -> Result<()> {
         large.temp_storage_bytes()
     );
 
-    // Each run is one launch: the select has a single tile, and the histogram accumulates.
+    // On owned storage each run is one launch.
     let mut temp = queue.temp_storage(select.temp_storage_bytes().max(sum.temp_storage_bytes()))?;
     let (input, mut output, mut total) = (queue.alloc(256)?, queue.alloc(256)?, queue.alloc(1)?);
-    let (mut count, mut counts, histogram) =
-        (queue.alloc(1)?, queue.alloc(128)?, histogram.accumulating());
+    let (mut count, mut counts) = (queue.alloc(1)?, queue.alloc(128)?);
     let module = Module::from_ptx(
         ".version 7.4\n.target sm_75\n.address_size 64\n.visible .entry empty() { ret; }",
         &[],

@@ -14,7 +14,7 @@ use warpfold_reference as reference;
 type Method = fn(&Rig, Job) -> Result<Timing>;
 
 pub fn extras() -> Vec<Cell> {
-    let methods: [(&str, &str, Method); 12] = [
+    let methods: [(&str, &str, Method); 11] = [
         ("select", "flagged", flagged),
         ("select", "flagged_if", flagged_if),
         ("select", "in_place", in_place),
@@ -26,14 +26,16 @@ pub fn extras() -> Vec<Cell> {
         ("select", "partition_flagged", partition_flagged),
         ("sum", "count_if", count_if),
         ("sum", "reduce_by_key", reduce_by_key),
-        ("sum", "reduce_by_one_key", reduce_by_one_key),
     ];
-    let cell = |items, (primitive, name, method): (_, _, Method)| {
-        let kept = (name != "reduce_by_one_key").then_some(0.5);
-        let line = Line { kept, ..Line::new::<i32>(primitive, items) }.extra(name);
+    let cell = |items, kept, (primitive, name, method): (_, _, Method)| {
+        let line = Line { kept: Some(kept), ..Line::new::<i32>(primitive, items) }.extra(name);
         line.cell(move |rig, line| method(rig, Job::new(rig, line)?))
     };
-    methods.into_iter().flat_map(|method| [cell(1 << 20, method), cell(LARGE, method)]).collect()
+    let one_key = (0.0, ("sum", "reduce_by_one_key", reduce_by_one_key as Method));
+    let methods = methods.into_iter().map(|method| (0.5, method)).chain([one_key]);
+    methods
+        .flat_map(|(kept, method)| [1 << 20, LARGE].map(|items| cell(items, kept, method)))
+        .collect()
 }
 
 /// Keys of 0 and 1, so that half are below 1 and half begin a run, with values to go along.

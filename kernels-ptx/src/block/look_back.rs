@@ -41,12 +41,19 @@ pub struct LookBack<C> {
 }
 
 impl<C: Pod> LookBack<C> {
-    /// The sum of `total` over all earlier blocks. One whole warp of each block calls it, once.
+    /// The sum of `total` over all earlier blocks. One whole warp of each block calls it, once. If the
+    /// sum is not `wanted`, the block may only publish its total and return 0.
     ///
     /// # Safety
     ///
     /// As for [`States::begin`].
-    pub(super) unsafe fn exclusive_prefix(&self, turn: Turn, is_last: bool, total: u32) -> u64 {
+    pub(super) unsafe fn exclusive_prefix(
+        &self,
+        turn: Turn,
+        is_last: bool,
+        total: u32,
+        wanted: bool,
+    ) -> u64 {
         let block = thread::block_index();
         let publish = |value: u64| {
             if !is_last {
@@ -59,6 +66,10 @@ impl<C: Pod> LookBack<C> {
         let mut prefix = 0;
         if block > 0 {
             publish(total.into());
+            // One prefix in every window keeps the walks of later blocks short.
+            if !(wanted || is_last || block.is_multiple_of(LANES)) {
+                return 0;
+            }
             // SAFETY: the caller's promise.
             prefix = unsafe { self.sum_before(turn, block) };
             self.fence();

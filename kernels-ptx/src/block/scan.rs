@@ -13,11 +13,13 @@ pub(crate) struct Scan<'a, C> {
     look_back: &'a LookBack<C>,
     turn: Turn,
     is_last: bool,
+    serves_all: bool,
 }
 
 /// What all earlier warps of the grid add up to.
 #[derive(Clone, Copy)]
 pub struct Before<C> {
+    /// Meaningless in a block that counts nothing, unless it is the last or the scan serves all.
     pub(crate) count: u64,
     /// Meaningful only in a warp whose own carry is closed, other than the first.
     pub(crate) carry: C,
@@ -39,14 +41,19 @@ impl<'a, C: Pod> Scan<'a, C> {
         (Shared::base(), counts, closed, closed.add(LANES).cast())
     }
 
-    /// Starts the loads that the scan will need. Call it before the block loads its input.
+    /// Starts the loads that the scan will need. Call it before the block loads its input. Unless it
+    /// `serves_all`, a block that counts nothing does not wait for earlier ones.
     ///
     /// # Safety
     ///
     /// `look_back` must be valid for this launch, `is_last` hold for one block, and no later block take part.
-    pub(crate) unsafe fn begin(look_back: &'a LookBack<C>, is_last: bool) -> Self {
+    pub(crate) unsafe fn begin(
+        look_back: &'a LookBack<C>,
+        is_last: bool,
+        serves_all: bool,
+    ) -> Self {
         // SAFETY: the caller's promise.
-        Self { look_back, turn: unsafe { look_back.states.begin(is_last) }, is_last }
+        Self { look_back, turn: unsafe { look_back.states.begin(is_last) }, is_last, serves_all }
     }
 
     /// Takes each warp's count and carry from its lane 0. The grid's first carry must be closed.
@@ -104,7 +111,12 @@ impl<'a, C: Pod> Scan<'a, C> {
             let count = if warp::lane() < warp::count() { slot.read() as u32 } else { 0 };
             let through = warp::inclusive_sum(count);
             let total = warp::broadcast(through, LANES - 1);
-            let earlier_blocks = self.look_back.exclusive_prefix(turn, self.is_last, total);
+            let earlier_blocks = self.look_back.exclusive_prefix(
+                turn,
+                self.is_last,
+                total,
+                self.serves_all || total != 0,
+            );
             slot.write(earlier_blocks + u64::from(through - count));
         }
     }

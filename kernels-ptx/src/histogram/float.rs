@@ -170,6 +170,7 @@ pub struct Estimate<T: Float> {
 
 impl<T: Float> Binner for Estimate<T> {
     type Sample = T;
+    const PIXEL_REGISTERS: u32 = 128;
 
     fn slots(&self) -> u32 {
         self.range.bins

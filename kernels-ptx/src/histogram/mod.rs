@@ -32,6 +32,8 @@ pub trait Binner: Copy {
 
     /// The register limit for one channel. With 64 a block can have 32 warps.
     const REGISTERS: u32 = 64;
+    /// The limit for several.
+    const PIXEL_REGISTERS: u32 = 96;
 
     /// How many slots there are.
     fn slots(&self) -> u32;
@@ -88,7 +90,7 @@ pub struct Histogram<B: Binner, C, const CHANNELS: usize> {
 }
 
 impl<B: Binner, C: Counters, const CHANNELS: usize> Kernel for Histogram<B, C, CHANNELS> {
-    const REGISTERS: u32 = if CHANNELS == 1 { B::REGISTERS } else { 96 };
+    const REGISTERS: u32 = if CHANNELS == 1 { B::REGISTERS } else { B::PIXEL_REGISTERS };
 
     unsafe fn run(&self) {
         let zeroes = C::WAITS && self.gate.0.address != 0;

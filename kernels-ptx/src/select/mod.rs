@@ -61,7 +61,7 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Kernel for Select<K, V, R, S> {
         }
         let is_last = tile_start + tile_items >= end;
         // SAFETY: the caller vouches for the states, and the blocks after the last tile have left.
-        let scan = unsafe { Scan::begin(&self.look_back, is_last) };
+        let scan = unsafe { Scan::begin(&self.look_back, is_last, S::TAKES_REJECTS) };
         if prefetch_ahead != 0 || batches > 1 {
             let ahead = tile_start + u64::from(prefetch_ahead) * tile_items;
             keys.prefetch_part(ahead, tile_items);

@@ -39,6 +39,8 @@ pub trait Sink<K: Pod, V: Pod>: Copy {
     type State: Default;
     /// What a chunk hands on to later ones, as far as the next that keeps an item; mostly `()`.
     type Carry: Pod;
+    /// Whether it also outputs the items that are not kept.
+    const TAKES_REJECTS: bool = false;
     /// How many steps of registers it needs beyond a plain select.
     const WEIGHT: u32 = 1;
 
@@ -148,6 +150,7 @@ impl<K: Pod, const PARTITION: bool> Sink<K, ()> for Keys<K, PARTITION> {
     type Shape = ShapeOf<K>;
     type State = ();
     type Carry = ();
+    const TAKES_REJECTS: bool = PARTITION;
     const WEIGHT: u32 = PARTITION as u32;
 
     fn staging_bytes(capacity: u32) -> u32 {
@@ -176,6 +179,7 @@ impl<K: Pod, V: Pod, const PARTITION: bool> Sink<K, V> for Values<V, PARTITION> 
     type Shape = ShapeOf<K, V>;
     type State = ();
     type Carry = ();
+    const TAKES_REJECTS: bool = PARTITION;
 
     fn staging_bytes(capacity: u32) -> u32 {
         capacity * size_of::<V>() as u32

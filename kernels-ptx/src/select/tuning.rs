@@ -13,8 +13,10 @@ const WARPS: u32 = 8;
 const TILE_BYTES: u32 = 32 << 10;
 
 /// How far ahead of its own tile a block prefetches, so that its successors' loads only go to L2. Much
-/// further, and the output evicts lines before they are used.
+/// further, and the output evicts lines before they are used. Narrow items take longer over a byte, so for them
+/// the distance is one of items.
 const PREFETCH_BYTES: u32 = 2048 << 10;
+const PREFETCH_ITEMS: u32 = 512 << 10;
 
 /// A grid of fewer tiles for each multiprocessor starts all at once, so a block prefetches its own.
 const TILES_TO_STREAM: u32 = 8;
@@ -102,10 +104,9 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Select<K, V, R, S> {
             if widens { (2 * Self::warps(), batches / 2) } else { (Self::warps(), batches) };
 
         let capacity = batches * S::Shape::ITEMS;
-        let tile_bytes = warps * capacity * Self::INPUT_BYTES;
+        let ahead = PREFETCH_ITEMS.min(PREFETCH_BYTES / Self::INPUT_BYTES) / (warps * capacity);
         let streams = blocks > TILES_TO_STREAM * limits.multiprocessors;
-        let prefetch_ahead =
-            if streams { (PREFETCH_BYTES / tile_bytes).min(limits.multiprocessors) } else { 0 };
+        let prefetch_ahead = if streams { ahead.min(limits.multiprocessors) } else { 0 };
         // The copy out of staging may read one word past it.
         let shared_bytes =
             Scan::<S::Carry>::shared_bytes(warps) + warps * S::staging_bytes(capacity) + 4;
