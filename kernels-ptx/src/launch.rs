@@ -58,7 +58,8 @@ impl Limits {
 }
 
 /// The start of owned temp storage, which starts as zeros like the rest. Only one kind of kernel uses each
-/// part. The rest holds a select's states, which stay valid if any of them are zeroed.
+/// part. The rest holds a select's states, or a mailbox too large for the header. That leaves zeros, which
+/// are valid states.
 #[derive(Clone, Copy, Debug)]
 pub struct Header {
     /// Whose turn it is among a select's states.

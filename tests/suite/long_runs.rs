@@ -1,25 +1,37 @@
 //! Runs of one key that are carried through many tiles, under an operator that does not commute.
 
 use crate::kernels::{Affine, Then};
-use crate::support::{Tested, Trial};
-use warpfold::Reducer;
+use crate::support::{Tested, Trial, same};
+use bytemuck::Pod;
+use warpfold::{Compiled, Reducer, kind};
 
-on_every_backend!(a_run_of_keys_may_span_a_thousand_tiles);
+on_every_backend!(a_run_may_span_a_thousand_tiles, a_wide_carry_is_never_read_half_replaced);
 
 /// A tile looks back over at most 32 groups of 32 before it waits for another to have done so.
-fn a_run_of_keys_may_span_a_thousand_tiles<B: Tested>() {
-    const TILE: usize = 4096;
-    let then = Then(u32::MAX);
+fn a_run_may_span_a_thousand_tiles<B: Tested>() {
     for (seed, tiles) in [(1, &[3, 70, 32, 1][..]), (2, &[33, 100]), (3, &[1, 1100, 2])] {
-        let mut t = Trial::<B>::seeded(seed);
-        let runs = (0_u16..).zip(tiles).map(|(key, tiles)| vec![key; tiles * TILE + 5]);
-        let keys = runs.collect::<Vec<_>>().concat();
-        let maps: Vec<_> =
-            t.bits::<Affine>(keys.len()).into_iter().map(|map| [then.admit(map)]).collect();
-        let expected = warpfold_reference::reduce_by_key(&keys, &maps, |a, b| then.combine(a, b)).1;
-
-        let (keys, maps) = (t.queue.upload(&keys).unwrap(), t.queue.upload(&maps).unwrap());
-        let (_, totals) = t.queue.reduce_by_key(&keys, &maps, then).unwrap();
-        assert_eq!(t.queue.download(&totals).unwrap(), expected);
+        check::<B, 1>(seed, 4096, tiles);
     }
+}
+
+fn a_wide_carry_is_never_read_half_replaced<B: Tested>() {
+    (0..4).for_each(|seed| check::<B, 16>(seed, 256, &[170, 130]));
+}
+
+/// Reduces runs that are a little longer than these numbers of tiles.
+fn check<B: Tested, const N: usize>(seed: u64, tile: usize, runs: &[usize])
+where
+    Then: Compiled<kind::ReduceByKey, u16, [Affine; N]>,
+    [Affine; N]: Pod,
+{
+    let (mut t, then) = (Trial::<B>::seeded(seed), Then(u32::MAX));
+    let keys: Vec<_> =
+        (0_u16..).zip(runs).flat_map(|(key, tiles)| vec![key; tiles * tile + 5]).collect();
+    let maps = t.bits::<[Affine; N]>(keys.len());
+    let maps: Vec<_> = maps.into_iter().map(|maps| maps.map(|map| then.admit(map))).collect();
+    let expected = warpfold_reference::reduce_by_key(&keys, &maps, |a, b| then.combine(a, b)).1;
+
+    let (keys, maps) = (t.queue.upload(&keys).unwrap(), t.queue.upload(&maps).unwrap());
+    let (_, totals) = t.queue.reduce_by_key(&keys, &maps, then).unwrap();
+    same(&t.queue.download(&totals).unwrap(), &expected);
 }

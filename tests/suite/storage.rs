@@ -4,7 +4,10 @@ use crate::support::{Tested, Trial};
 use crate::{select, user_functions};
 use warpfold::{DeviceHistogram, Is};
 
-on_every_backend!(runs_of_any_kind_and_length_take_turns);
+on_every_backend!(
+    runs_of_any_kind_and_length_take_turns,
+    a_histogram_is_zeroed_before_it_is_counted
+);
 
 fn runs_of_any_kind_and_length_take_turns<B: Tested>() {
     // Among them are states of one sector and of several, and a mailbox too large for the header.
@@ -23,6 +26,13 @@ fn runs_of_any_kind_and_length_take_turns<B: Tested>() {
             checks[t.rng.usize(..checks.len())](&mut t);
         }
     }
+}
+
+/// With so little to count, a block is often done before the one that zeroes.
+fn a_histogram_is_zeroed_before_it_is_counted<B: Tested>() {
+    let mut t = Trial::<B>::plain().owning_temp();
+    t.case.len = 300;
+    (0..300).for_each(|_| counts(&mut t));
 }
 
 fn selects<B: Tested>(t: &mut Trial<B>) {

@@ -104,15 +104,15 @@ fn module(entry: &Item<'_>, by_symbol: &HashMap<&str, Vec<&Item<'_>>>) -> Result
     used.sort_by_key(|text| text.contains("\n{"));
     let body = format!(".visible {}", body.trim_start().trim_start_matches(".visible "));
     for line in used.into_iter().chain([body.as_str()]).flat_map(code_lines) {
-        let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
-        // These make a module a tenth smaller.
-        let line = line.replace(", ", ",").replace("%rd", "d").replace("%r", "r");
+        let line = line.split_whitespace().collect::<Vec<_>>().join(" ").replace(", ", ",");
         for piece in line.split_inclusive(|c| !is_word(c)) {
             let word = piece.trim_end_matches(|c| !is_word(c));
             write!(text, "{}{}", rename(word, &symbols), &piece[word.len()..])?;
         }
         text.push('\n');
     }
+    // Shorter registers make a module a tenth smaller. No symbol has such a name any more.
+    let text = text.replace("%rd", "d").replace("%r", "r");
     Ok(Module { name: name.into(), file: file.into(), fingerprint, text })
 }
 

@@ -6,7 +6,8 @@
 //! group, as its first tile does, only saves others the walk.
 //!
 //! Each word of a value has its own stamp and [`CLOSED`] mark. A reader takes a value once its words all
-//! have the stamp and agree on the mark. Progress is argued as for the count.
+//! have the stamp and agree on the mark. A tile waits only for earlier ones, so progress follows from the
+//! argument for the count by induction.
 
 use super::states::{CLOSED, States, Turn};
 use crate::arch::{atomic, thread};
@@ -66,7 +67,9 @@ impl<C: Pod> States<C> {
             value = combine(value, warp::broadcast(totals, group));
         }
         if depth > 0 && begins_group {
-            // SAFETY: the state of the tile before, which has been seen to store its own carry.
+            // Another lane saw the carry that this replaces. The two stores must land in that order.
+            warp::sync();
+            // SAFETY: the state of the tile before.
             unsafe { self.store_carry(turn, tile - 1, Carry { value, is_closed: true }) };
         }
         Some(value)
@@ -91,7 +94,7 @@ impl<C: Pod> States<C> {
             });
             let is_ready = all & turn.stamp() != 0 && (all ^ any) & CLOSED == 0;
             let closed = warp::ballot(all & CLOSED != 0) & in_group;
-            let needed = in_group & u32::MAX << (closed | 1).ilog2();
+            let needed = in_group & (u32::MAX << (closed | 1).ilog2());
             if warp::ballot(is_ready) & needed == needed {
                 let through = warp::segmented_scan(value, closed | !needed, &combine);
                 return Carry { value: warp::broadcast(through, last), is_closed: closed != 0 };

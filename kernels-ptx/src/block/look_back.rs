@@ -1,14 +1,14 @@
 //! Decoupled look-back: a prefix sum over the blocks of a grid, in one pass.
 //!
-//! Each block publishes its own total in its state, then adds up its
-//! predecessors' totals backwards until it meets one that has published a prefix, and publishes its
-//! own prefix in turn.
+//! Each block publishes its own total in its state, then adds up its predecessors' totals backwards
+//! until it meets one that has published a prefix, and publishes its own prefix in turn. A block that has
+//! no use for a prefix may stop after its total.
 //!
 //! # Memory ordering
 //!
-//! A count shares one aligned 64-bit word with its stamp and its kind, which is stored and loaded
+//! A count shares one aligned 64-bit word with its stamp and its kind, and that word is stored and loaded
 //! atomically at device scope. A reader therefore never pairs a kind with another store's value, and
-//! either published value gives the right sum. Nothing else passes between blocks, so relaxed accesses
+//! either published value gives the right sum. No word vouches for any other memory, so relaxed accesses
 //! are enough.
 //!
 //! Working in place adds one duty: a block's writes must come after every earlier block's reads. A

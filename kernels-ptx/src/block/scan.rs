@@ -141,7 +141,7 @@ impl<'a, C: Pod> Scan<'a, C> {
             let own = Carry { value: warp::broadcast(through, last), is_closed: closed != 0 };
             let incoming = self.look_back.states.exchange_carry(turn, self.is_last, own, &combine);
 
-            let is_closed = closed << (LANES - 1 - lane) != 0;
+            let is_closed = (closed << (LANES - 1 - lane)) != 0;
             let outgoing =
                 incoming.filter(|_| !is_closed).map_or(through, |left| combine(left, through));
             warp::sync();

@@ -31,6 +31,14 @@ impl Turn {
     pub(super) fn stamp(self) -> u64 {
         FIRST_STAMP << (self.0 & 1)
     }
+
+    fn stored(self) -> u32 {
+        self.0 >> 1
+    }
+
+    fn next(self, stored: u32) -> Self {
+        Self(stored << 1 | (!self.0 & 1))
+    }
 }
 
 /// The states of one launch. Each has a word for a count, then one for every 32 bits of a carry `C`.
@@ -51,8 +59,8 @@ impl<C: Pod> States<C> {
         (tiles - 1) * u64::from(Self::SECTORS)
     }
 
-    /// States in `sectors`, of which there are at most 2^30. They and `turn` must be zero, or as the last launch with that `turn` left
-    /// them, which may have used more sectors. A grid of one tile touches neither.
+    /// States in `sectors`, of which there are at most 2^30. `turn` must be zero or as the last launch left
+    /// it, and each word of its storage zero or as that launch left it. A grid of one tile touches neither.
     pub fn new(sectors: Span<Sector>, turn: Global<u32>) -> Self {
         Self { sectors: sectors.start, turn, carry: PhantomData }
     }
@@ -86,7 +94,8 @@ impl<C: Pod> States<C> {
     ///
     /// As for [`Self::begin`].
     pub(super) unsafe fn sweep(&self, turn: Turn) {
-        for half in strided(2 * Self::stored() + thread::index(), turn.0 & !1, thread::block_size())
+        for half in
+            strided(2 * Self::stored() + thread::index(), 2 * turn.stored(), thread::block_size())
         {
             // SAFETY: the launch before had this sector, and no tile of this one uses it.
             unsafe { global::write(self.sectors.address + 16 * u64::from(half), &[0; 16], 16) }
@@ -115,7 +124,7 @@ impl<C: Pod> States<C> {
     pub(super) unsafe fn end_turn(&self, turn: Turn) {
         if warp::lane() == 0 && thread::grid_size() > 1 {
             // SAFETY: the caller's promise.
-            unsafe { atomic::store_u32(self.turn.address, Self::stored() << 1 | !turn.0 & 1) }
+            unsafe { atomic::store_u32(self.turn.address, turn.next(Self::stored()).0) }
         }
     }
 

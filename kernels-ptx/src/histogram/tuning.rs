@@ -56,7 +56,7 @@ impl<B: Binner, C: Counters, const CHANNELS: usize> Histogram<B, C, CHANNELS> {
         outputs: &[Span<u32>],
     ) -> bool {
         let words: u64 = outputs.iter().map(|output| output.len).sum();
-        let zeroes = C::WAITS && words <= MOST_ZEROED_WORDS;
+        let zeroes = C::WAITS && (1..=MOST_ZEROED_WORDS).contains(&words);
         if zeroes {
             self.channels
                 .iter_mut()

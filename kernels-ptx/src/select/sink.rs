@@ -214,6 +214,7 @@ impl<K: Pod, V: Pod, S: Sink<K, V>> Sink<K, V> for WithKeys<K, S> {
     type Shape = S::Shape;
     type State = S::State;
     type Carry = S::Carry;
+    const TAKES_REJECTS: bool = S::TAKES_REJECTS;
     const WEIGHT: u32 = S::WEIGHT + 1;
 
     fn staging_bytes(capacity: u32) -> u32 {

@@ -46,7 +46,7 @@ borrowed_temp! {
 /// Temp storage that belongs to one queue, from [`Queue::temp_storage`](crate::Queue::temp_storage).
 ///
 /// It serves any plans of that queue in turn. Only their kernels can write to it, and each leaves it ready
-/// for the next, which spares a run the fill that borrowed bytes need.
+/// for the next, which spares most runs the fill that borrowed bytes need.
 #[derive(Debug)]
 pub struct TempStorage<B> {
     /// A [`Header`], then the bytes that were asked for.

@@ -172,7 +172,7 @@ impl<'a, B: Backend, K: Pod, V: Pod> Run<'a, B, K, V> {
         };
         let look_back = LookBack { states: States::new(sectors.part(1, u64::MAX), turn), in_place };
         let kernel = Select { keys, values, count, look_back, tiling, sink, rule };
-        // SAFETY: the states are zero or as a select left them; the rest is the caller's promise.
+        // SAFETY: each word of the states is zero or as the last select left it; the rest is the caller's promise.
         unsafe { self.call.launch(function, geometry, &kernel) }
     }
 }
