@@ -22,6 +22,8 @@ sanitize() {
   done
   for i in "${!tools[@]}"; do
     wait "${pids[i]}" || status=1
+    # A race within a warp is only a warning to the tool.
+    if grep -q '^========= Warning' "$bin/${tools[i]}.log"; then status=1; fi
     echo "== ${tools[i]}"
     cat "$bin/${tools[i]}.log"
   done

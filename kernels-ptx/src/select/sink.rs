@@ -68,7 +68,7 @@ pub trait Sink<K: Pod, V: Pod>: Copy {
     ///
     /// # Safety
     ///
-    /// The chunk must be staged, and four bytes of shared memory must follow its staging.
+    /// The chunk must be staged.
     unsafe fn store(&self, state: Self::State, chunk: &Chunk, before: Before<Self::Carry>);
 }
 

@@ -107,9 +107,8 @@ impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Select<K, V, R, S> {
         let ahead = PREFETCH_ITEMS.min(PREFETCH_BYTES / Self::INPUT_BYTES) / (warps * capacity);
         let streams = blocks > TILES_TO_STREAM * limits.multiprocessors;
         let prefetch_ahead = if streams { ahead.min(limits.multiprocessors) } else { 0 };
-        // The copy out of staging may read one word past it.
         let shared_bytes =
-            Scan::<S::Carry>::shared_bytes(warps) + warps * S::staging_bytes(capacity) + 4;
+            Scan::<S::Carry>::shared_bytes(warps) + warps * S::staging_bytes(capacity);
         (
             Tiling { lead, batches, prefetch_ahead },
             Geometry { blocks, threads: warps * LANES, shared_bytes },

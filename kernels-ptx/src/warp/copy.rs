@@ -9,7 +9,7 @@ use bytemuck::Pod;
 ///
 /// # Safety
 ///
-/// `from` must hold that many items, and four more bytes of shared memory must follow them.
+/// `from` must hold that many items. The whole of each word that they touch is read.
 pub(crate) unsafe fn copy_out<T: Pod>(from: Shared<T>, output: Span<T>) {
     let (from, into) = (from.cast::<u8>(), output.start.cast::<u8>());
     let bytes = output.len as u32 * size_of::<T>() as u32;
@@ -27,12 +27,13 @@ pub(crate) unsafe fn copy_out<T: Pod>(from: Shared<T>, output: Span<T>) {
 
     let skew = if in_words { 0 } else { from.add(head).address % 4 };
     let from = from.add(head.wrapping_sub(skew)).cast::<u32>();
+    let next = from.add((skew != 0).into());
     let into = into.add(head.into()).cast::<u32>();
     let copy = |word: u32| {
-        // SAFETY: the word is within both ranges, and the caller allows for the one after it.
+        // SAFETY: each word that is read has a byte of the one that is written, which is in range.
         unsafe {
             let low = u64::from(from.add(word).read());
-            let high = if in_words { 0 } else { u64::from(from.add(word + 1).read()) };
+            let high = if in_words { 0 } else { u64::from(next.add(word).read()) };
             global::stream(
                 into.add(word.into()).address,
                 ((high << 32 | low) >> (8 * skew)) as u32,
