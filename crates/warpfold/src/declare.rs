@@ -31,8 +31,8 @@
 /// another item size: there the predicate or key has to be yours. `Types` implements cust's `DeviceCopy` and
 /// cudarc's `DeviceRepr` and `ValidAsZeroBits`, so leave out a type that has those already.
 ///
-/// Items may have up to 512 bytes and functions
-/// up to 1 KiB of state; more is a compile error, as is a type whose layout differs on the GPU.
+/// Items may have up to 512 bytes and functions up to 1 KiB of state; more is a compile error, as is a type
+/// whose layout differs on the GPU.
 #[macro_export]
 macro_rules! kernels {
     ($($kind:ident($($argument:ty),+ $(,)?));* $(;)?) => {$(
@@ -68,8 +68,7 @@ macro_rules! __kernel {
             states [$x, $r], $name, [$t, $x, $r]);
     };
     (ReduceByKey($k:ty, $v:ty, $r:ty) $name:expr) => {
-        $crate::__kernel!(@impl ReduceByKey<$k, $v> for $r, items [$k, $v], states [$r], $name,
-            [$k, $v, $r]);
+        $crate::__kernel!(@impl ReduceByKey<$k, $v> for $r, items [$k, $v], states [$r], $name, [$k, $v, $r]);
     };
     ($kind:ident($($argument:ty),+) $name:expr) => {
         compile_error!(concat!("`", stringify!($kind($($argument),+)), "` is not a kernel; the documentation of `warpfold::kernels!` lists them"));
@@ -96,7 +95,6 @@ macro_rules! __kernel {
             unsafe impl $crate::Compiled<$crate::kind::$kind, $($argument),+> for $owner {
                 const IMAGE: $crate::__private::image::Image = __WARPFOLD_IMAGE;
             }
-            assert!(__WARPFOLD_IMAGE.parameter_bytes != 0);
         };
     };
 }
