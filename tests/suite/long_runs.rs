@@ -2,7 +2,7 @@
 
 use crate::kernels::{Affine, Then};
 use crate::support::{Tested, Trial, same};
-use bytemuck::Pod;
+use crate::user_functions::random_maps;
 use warpfold::{Compiled, Reducer, kind};
 
 on_every_backend!(a_run_may_span_a_thousand_tiles, a_wide_carry_is_never_read_half_replaced);
@@ -22,13 +22,11 @@ fn a_wide_carry_is_never_read_half_replaced<B: Tested>() {
 fn check<B: Tested, const N: usize>(seed: u64, tile: usize, runs: &[usize])
 where
     Then: Compiled<kind::ReduceByKey, u16, [Affine; N]>,
-    [Affine; N]: Pod,
 {
     let (mut t, then) = (Trial::<B>::seeded(seed), Then(u32::MAX));
     let keys: Vec<_> =
         (0_u16..).zip(runs).flat_map(|(key, tiles)| vec![key; tiles * tile + 5]).collect();
-    let maps = t.bits::<[Affine; N]>(keys.len());
-    let maps: Vec<_> = maps.into_iter().map(|maps| maps.map(|map| then.admit(map))).collect();
+    let maps = random_maps::<B, N>(&mut t, keys.len(), then);
     let expected = warpfold_reference::reduce_by_key(&keys, &maps, |a, b| then.combine(a, b)).1;
 
     let (keys, maps) = (t.queue.upload(&keys).unwrap(), t.queue.upload(&maps).unwrap());

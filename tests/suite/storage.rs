@@ -3,6 +3,7 @@
 use crate::support::{Tested, Trial};
 use crate::{select, user_functions};
 use warpfold::{DeviceHistogram, Is};
+use warpfold_reference::{EvenBins, Exact, histogram_even};
 
 on_every_backend!(
     runs_of_any_kind_and_length_take_turns,
@@ -46,7 +47,8 @@ fn counts<B: Tested>(t: &mut Trial<B>) {
     let (input, mut output) = (t.input(&samples), t.output(bins));
     t.with_temp(0, &mut |temp| plan.run(temp, &input.view(), &mut output.view_mut(), 0..1 << 16));
 
-    let mut expected = vec![0; bins];
-    samples.iter().for_each(|&sample| expected[(usize::from(sample) * bins) >> 16] += 1);
-    output.expect(&expected);
+    let range = EvenBins { lo: Exact::Int(0), hi: Exact::Int(1 << 16), closed: false, bins };
+    output.expect(&Vec::from_iter(
+        histogram_even(&samples, range).into_iter().map(|count| count as u32),
+    ));
 }

@@ -65,14 +65,20 @@ fn in_order<B: Tested>(t: &mut Trial<B>) {
     assert_eq!(hash, reference::reduce(&bytes, |byte| step.apply(byte), combine, initial));
 }
 
+pub fn random_maps<B: Tested, const N: usize>(
+    t: &mut Trial<B>,
+    len: usize,
+    then: Then,
+) -> Vec<[Affine; N]> {
+    t.bits::<[Affine; N]>(len).into_iter().map(|maps| maps.map(|map| then.admit(map))).collect()
+}
+
 pub fn maps_by_key<B: Tested, const N: usize>(t: &mut Trial<B>)
 where
     Then: Compiled<kind::ReduceByKey, u16, [Affine; N]>,
-    [Affine; N]: Pod,
 {
     let (then, keys) = (Then(u32::MAX), t.numbers::<u16>(t.len_of::<[Affine; N]>()));
-    let maps = t.bits::<[Affine; N]>(keys.len());
-    let maps: Vec<_> = maps.into_iter().map(|maps| maps.map(|map| then.admit(map))).collect();
+    let maps = random_maps(t, keys.len(), then);
     by_key::reduce_by_key(t, &keys, &maps, then, &|left, right| then.combine(left, right));
 }
 

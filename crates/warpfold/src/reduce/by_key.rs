@@ -76,12 +76,12 @@ impl<B: Backend> Queue<B> {
         R: Reducer<V> + Compiled<kind::ReduceByKey, K, V>,
     {
         let plan = DeviceReduce::reduce_by_key(self, self.capacity(keys)?)?;
-        let mut totals = self.alloc(plan.max_items())?;
-        let keys =
-            self.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
-                plan.run(temp, keys, values, output, &mut totals, count, reducer)
-            })?;
-        let totals = totals.truncated(keys.len() as u64);
-        Ok((keys, totals))
+        self.selection_by_key(
+            plan.max_items(),
+            plan.temp_storage_bytes(),
+            |temp, output, totals, count| {
+                plan.run(temp, keys, values, output, totals, count, reducer)
+            },
+        )
     }
 }

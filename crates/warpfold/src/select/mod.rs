@@ -30,8 +30,37 @@ impl<B: Backend> Queue<B> {
         temp_bytes: usize,
         run: impl FnOnce(&mut TempStorage<B>, &mut Buffer<B, T>, &mut Buffer<B, u64>) -> Result<()>,
     ) -> Result<Buffer<B, T>> {
+        self.output_and_count(len, temp_bytes, run).map(|(output, count)| output.truncated(count))
+    }
+
+    /// [`Self::selection`] of keys, each with a value in a second buffer.
+    pub(crate) fn selection_by_key<K: Pod, V: Pod>(
+        &self,
+        len: usize,
+        temp_bytes: usize,
+        run: impl FnOnce(
+            &mut TempStorage<B>,
+            &mut Buffer<B, K>,
+            &mut Buffer<B, V>,
+            &mut Buffer<B, u64>,
+        ) -> Result<()>,
+    ) -> Result<(Buffer<B, K>, Buffer<B, V>)> {
+        let mut values = self.alloc(len)?;
+        let (keys, count) = self.output_and_count(len, temp_bytes, |temp, keys, count| {
+            run(temp, keys, &mut values, count)
+        })?;
+        Ok((keys.truncated(count), values.truncated(count)))
+    }
+
+    /// Has `run` write a new buffer of `len` items and a count.
+    fn output_and_count<T: Pod>(
+        &self,
+        len: usize,
+        temp_bytes: usize,
+        run: impl FnOnce(&mut TempStorage<B>, &mut Buffer<B, T>, &mut Buffer<B, u64>) -> Result<()>,
+    ) -> Result<(Buffer<B, T>, u64)> {
         let mut output = self.alloc(len)?;
         let count = self.scalar_of(temp_bytes, |temp, count| run(temp, &mut output, count))?;
-        Ok(output.truncated(count))
+        Ok((output, count))
     }
 }

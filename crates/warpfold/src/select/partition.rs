@@ -112,10 +112,11 @@ impl<B: Backend> Queue<B> {
         P: Predicate<T> + Compiled<kind::PartitionIf, T>,
     {
         let plan = DevicePartition::r#if(self, self.capacity(input)?)?;
-        let mut output = self.alloc(plan.max_items())?;
-        let count = self.scalar_of(plan.temp_storage_bytes(), |temp, count| {
-            plan.run(temp, input, &mut output, count, predicate)
-        })?;
+        let (output, count) = self.output_and_count(
+            plan.max_items(),
+            plan.temp_storage_bytes(),
+            |temp, output, count| plan.run(temp, input, output, count, predicate),
+        )?;
         Ok((output.truncated(self.len(input)?), count as usize))
     }
 
@@ -126,10 +127,11 @@ impl<B: Backend> Queue<B> {
         flags: &impl Input<B, u8>,
     ) -> Result<(Buffer<B, T>, usize)> {
         let plan = DevicePartition::flagged(self, self.capacity(flags)?)?;
-        let mut output = self.alloc(plan.max_items())?;
-        let count = self.scalar_of(plan.temp_storage_bytes(), |temp, count| {
-            plan.run(temp, input, flags, &mut output, count)
-        })?;
+        let (output, count) = self.output_and_count(
+            plan.max_items(),
+            plan.temp_storage_bytes(),
+            |temp, output, count| plan.run(temp, input, flags, output, count),
+        )?;
         Ok((output.truncated(self.len(input)?.min(self.len(flags)?)), count as usize))
     }
 }

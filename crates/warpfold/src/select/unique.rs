@@ -132,12 +132,10 @@ impl<B: Backend> Queue<B> {
         K: Key + Compiled<kind::SelectUniqueByKey, K, V>,
     {
         let plan = DeviceSelect::unique_by_key(self, self.capacity(keys)?)?;
-        let mut firsts = self.alloc(plan.max_items())?;
-        let keys =
-            self.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
-                plan.run(temp, keys, values, output, &mut firsts, count)
-            })?;
-        let firsts = firsts.truncated(keys.len() as u64);
-        Ok((keys, firsts))
+        self.selection_by_key(
+            plan.max_items(),
+            plan.temp_storage_bytes(),
+            |temp, output, firsts, count| plan.run(temp, keys, values, output, firsts, count),
+        )
     }
 }
