@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Runs the bundle on a GPU host. It needs the NVIDIA driver, and no Rust.
 #
-#   run.sh test [FILTER]   the suite through cust and cudarc, and the tests of the driver's corners
-#   run.sh sanitize        compute-sanitizer's four tools over every kernel
-#   run.sh examples        the examples, and the PyTorch check if PyTorch is installed
+#   run.sh test [FILTER]   each test program in the bundle, through cust and cudarc
+#   run.sh sanitize        compute-sanitizer's four tools over every kernel of each family in the bundle
+#   run.sh examples        the examples, the first release's program, and the PyTorch check if PyTorch is installed
 #   run.sh demo [...]      the demo
 #   run.sh bench [...]     the benchmark, with CUB built for sm_90
 set -euo pipefail
@@ -14,18 +14,21 @@ trap 'rm -rf "$bin"' EXIT
 tar -xzf "$here/programs.tar.gz" -C "$bin"
 
 sanitize() {
-  local status=0 pids=() tools=(memcheck racecheck initcheck synccheck)
-  for tool in "${tools[@]}"; do
-    compute-sanitizer --tool "$tool" --error-exitcode 1 \
-      "$bin/suite" --ignored --exact sweep::runs_on_cust >"$bin/$tool.log" 2>&1 &
-    pids+=($!)
+  local status=0 pids=() logs=() sweep=(--ignored --exact sweep::runs_on_cust)
+  for program in "$bin"/test-*; do
+    [[ $("$program" --list "${sweep[@]}") == *sweep::* ]] || continue
+    for tool in memcheck racecheck initcheck synccheck; do
+      logs+=("$bin/$tool-${program##*/test-}.log")
+      compute-sanitizer --tool "$tool" --error-exitcode 1 "$program" "${sweep[@]}" >"${logs[-1]}" 2>&1 &
+      pids+=($!)
+    done
   done
-  for i in "${!tools[@]}"; do
+  for i in "${!pids[@]}"; do
     wait "${pids[i]}" || status=1
     # A race within a warp is only a warning to the tool.
-    if grep -q '^========= Warning' "$bin/${tools[i]}.log"; then status=1; fi
-    echo "== ${tools[i]}"
-    cat "$bin/${tools[i]}.log"
+    if grep -q '^========= Warning' "${logs[i]}"; then status=1; fi
+    echo "== $(basename "${logs[i]}" .log)"
+    cat "${logs[i]}"
   done
   return $status
 }
@@ -35,14 +38,17 @@ shift || true
 case $command in
   test)
     status=0
-    "$bin/suite" --ignored "$@" || status=1
-    "$bin/driver" --ignored "$@" || status=1
+    for program in "$bin"/test-*; do
+      echo "== ${program##*/}"
+      "$program" --ignored "$@" || status=1
+    done
     exit $status
     ;;
   sanitize) sanitize ;;
   examples)
     "$bin/points"
     "$bin/pipeline"
+    "$bin/released"
     if python3 -c 'import torch' 2>/dev/null; then
       python3 "$bin/check.py" "$bin/libwarpfold_pytorch.so"
     else

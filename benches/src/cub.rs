@@ -1,9 +1,9 @@
-//! CUB, through the shim that is built from `cub_shim.cu`.
+//! CUB, through the shims that are built from the folder `cub`.
 
 use anyhow::{Context, Result, ensure};
-use libloading::Library;
+use libloading::{Library, Symbol};
 
-/// `Args` of the shim. Pointers are device addresses.
+/// `Args` of the shims. Pointers are device addresses.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Args {
@@ -25,29 +25,41 @@ pub struct Args {
     pub stride: i32,
 }
 
-pub struct Cub(&'static Library);
+pub struct Cub(&'static [Library]);
 
 impl Cub {
-    /// Loads the shim from beside this program.
+    /// Loads the shims from beside this program.
     pub fn load() -> Result<Self> {
-        let path = std::env::current_exe()?.with_file_name("libcub_shim.so");
-        // SAFETY: the shim's initialisers only register its kernels. It is never unloaded.
-        let library = unsafe { Library::new(&path) }
-            .context("the CUB shim is missing; `cargo xtask bench` builds it")?;
-        Ok(Self(Box::leak(Box::new(library))))
+        let mut shims = Vec::new();
+        for entry in std::fs::read_dir(std::env::current_exe()?.with_file_name(""))? {
+            let entry = entry?;
+            if entry.file_name().to_string_lossy().starts_with("libcub_") {
+                // SAFETY: a shim's initialisers only register its kernels. It is never unloaded.
+                shims.push(unsafe { Library::new(entry.path()) }?);
+            }
+        }
+        Ok(Self(shims.leak()))
+    }
+
+    /// # Safety
+    ///
+    /// `F` must be the function's signature in its shim.
+    unsafe fn function<F>(&self, name: &str) -> Result<Symbol<'static, F>> {
+        // SAFETY: the caller's promise.
+        let found = self.0.iter().find_map(|shim| unsafe { shim.get(name.as_bytes()) }.ok());
+        found.with_context(|| format!("no CUB shim has `{name}`; `cargo xtask bench` builds them"))
     }
 
     pub fn version(&self) -> Result<String> {
         // SAFETY: this is its signature in the shim.
-        let version = unsafe { self.0.get::<unsafe extern "C" fn() -> i32>(b"cub_version")?() };
+        let version = unsafe { self.function::<unsafe extern "C" fn() -> i32>("cub_version")?() };
         Ok(format!("{}.{}.{}", version / 100_000, version / 100 % 1000, version % 100))
     }
 
     /// The shim's function `name`, as a call that enqueues it or, without temp storage, sizes that.
     pub fn method(&self, name: &str) -> Result<impl Fn(&mut Args) -> Result<()> + use<>> {
         // SAFETY: every method of the shim has this signature.
-        let method =
-            unsafe { *self.0.get::<unsafe extern "C" fn(*mut Args) -> i32>(name.as_bytes())? };
+        let method = unsafe { *self.function::<unsafe extern "C" fn(*mut Args) -> i32>(name)? };
         // SAFETY: the pointer is valid. A bad device address faults on the GPU, which the worker reports.
         Ok(move |args: &mut Args| check(unsafe { method(args) }))
     }
@@ -56,7 +68,7 @@ impl Cub {
     pub fn read(&self, address: u64, bytes: usize, blocks: i32, stream: usize) -> Result<()> {
         // SAFETY: this is its signature in the shim, and it writes nothing.
         check(unsafe {
-            self.0.get::<unsafe extern "C" fn(u64, usize, i32, usize) -> i32>(b"read_bytes")?(
+            self.function::<unsafe extern "C" fn(u64, usize, i32, usize) -> i32>("read_bytes")?(
                 address, bytes, blocks, stream,
             )
         })

@@ -1,7 +1,7 @@
-//! A struct and predicates as a user would write them.
+//! A struct and functions as a user would write them.
 
 use bytemuck::{Pod, Zeroable};
-use warpfold::Predicate;
+use warpfold::{Predicate, Reducer};
 
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -27,7 +27,19 @@ impl Predicate<u32> for Below {
     }
 }
 
+/// One map `x -> scale * x + shift` after another.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Then;
+
+impl Reducer<[u32; 2]> for Then {
+    fn combine(&self, [a, b]: [u32; 2], [c, d]: [u32; 2]) -> [u32; 2] {
+        [a.wrapping_mul(c), b.wrapping_mul(c).wrapping_add(d)]
+    }
+}
+
 warpfold::kernels! {
+    Scan([u32; 2], Then);
     SelectIf(Point, Below);
     SelectIf(u32, Below);
 }

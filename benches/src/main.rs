@@ -3,6 +3,12 @@
 //! The cells run in a worker process. One that fails is reported, and a new worker goes on with the rest,
 //! since a fault leaves its context unusable.
 
+// Each family uses only some of what they share.
+#![cfg_attr(
+    not(all(feature = "histogram", feature = "reduce", feature = "scan", feature = "select")),
+    allow(dead_code)
+)]
+
 mod cells;
 mod cub;
 mod data;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use cust::prelude::{Module, Stream, StreamFlags};
 use std::sync::Arc;
 use std::time::Instant;
-use warpfold::{DeviceHistogram, DeviceReduce, DeviceSelect, Is, Queue};
+use warpfold::{DeviceHistogram, DeviceReduce, DeviceScan, DeviceSelect, Is, Queue};
 
 const ITEMS: usize = 1 << 28;
 
@@ -38,6 +38,8 @@ pub fn report() -> Result<()> {
         timed("select i32, the process's first", || DeviceSelect::r#if::<i32, _>(&queue, ITEMS))?;
     let bytes = timed("select i8", || DeviceSelect::r#if::<i8, Is<i8>>(&queue, ITEMS))?;
     let sum = timed("sum i32", || DeviceReduce::sum::<i32, i32>(&queue, ITEMS))?;
+    let scan = timed("scan i32", || DeviceScan::inclusive_sum::<i32, i32>(&queue, ITEMS))?;
+    timed("scan by key", || DeviceScan::inclusive_sum_by_key::<u32, f32, f32>(&queue, ITEMS))?;
     let histogram = timed("histogram i32, 128 bins", || {
         DeviceHistogram::histogram_even::<i32, u32>(&queue, ITEMS, 128)
     })?;
@@ -51,13 +53,15 @@ pub fn report() -> Result<()> {
         bytes.temp_storage_bytes()
     );
     println!(
-        "temp bytes at 2^28 items: sum {}, histogram of 2^21 bins {}",
+        "temp bytes at 2^28 items: sum {}, scan i32 {}, histogram of 2^21 bins {}",
         sum.temp_storage_bytes(),
+        scan.temp_storage_bytes(),
         large.temp_storage_bytes()
     );
 
     // On owned storage each run is one launch.
-    let mut temp = queue.temp_storage(select.temp_storage_bytes().max(sum.temp_storage_bytes()))?;
+    let mut temp =
+        queue.temp_storage(select.temp_storage_bytes().max(scan.temp_storage_bytes()))?;
     let (input, mut output, mut total) = (queue.alloc(256)?, queue.alloc(256)?, queue.alloc(1)?);
     let (mut count, mut counts) = (queue.alloc(1)?, queue.alloc(128)?);
     let module = Module::from_ptx(
@@ -74,6 +78,7 @@ pub fn report() -> Result<()> {
                 Ok(select.run(&mut temp, &input, &mut output, &mut count, Is::less_than(1))?)
             })?,
         ),
+        ("scan", host_us(&stream, || Ok(scan.run(&mut temp, &input, &mut output)?))?),
         ("sum", host_us(&stream, || Ok(sum.run(&mut temp, &input, &mut total)?))?),
         (
             "histogram",

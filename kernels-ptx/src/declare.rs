@@ -96,3 +96,127 @@ pub const fn find(
     );
     Some(kernel.ptx)
 }
+
+/// The image of a user's kernel. A device build emits the kernel here.
+#[cfg(target_arch = "nvptx64")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! users_image {
+    ($name:expr, $kernel:ty, $layout:expr) => {{
+        $crate::entry!($name, $kernel, $layout);
+        $crate::image::Image::of::<$kernel>($name, None)
+    }};
+}
+
+/// The image of a user's kernel, with the PTX that their build script made.
+#[cfg(not(target_arch = "nvptx64"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! users_image {
+    ($name:expr, $kernel:ty, $layout:expr) => {{
+        let ptx = {
+            use $crate::declare::{Built, find};
+            let built: Option<&[Built]> = include!(env!(
+                "WARPFOLD_KERNELS",
+                "`warpfold::kernels!` needs a build.rs that calls `warpfold_build::compile` with this file"
+            ));
+            find(built, $name, file!(), $layout)
+        };
+        $crate::image::Image::of::<$kernel>($name, ptx)
+    }};
+}
+
+/// Turns the declarations in `kinds` into all that follows from them: the marker types, the kernel types, the
+/// typed lookup of images, the lines of `kernels!` and the table in its documentation. `$d` is a dollar sign, for
+/// the macros that this one defines.
+macro_rules! declare_kinds {
+    ($d:tt $(
+        $kind:ident($($parameter:ident),+) where $bounds:tt {
+            compiled: $owner:ident for [$($argument:ident),+],
+            items: [$($item:ty),*],
+            functions: [$($function:ident),*],
+            kernels: [$($kernel:ident<$($used:ident),+> = $ty:ty),+ $(,)?],
+            enables: [$($plan:literal),+ $(,)?] $(,)?
+        }
+    )*) => {
+        /// The kinds of kernel in [`Compiled`] bounds. Each is named as in `warpfold::kernels!`.
+        pub mod kind {$(
+            #[doc = concat!("`", stringify!($kind($($parameter),+)), "`.")]
+            #[derive(Debug)]
+            pub enum $kind {}
+        )*}
+
+        $($(
+            #[doc = concat!("A kernel of [`kind::", stringify!($kind), "`].")]
+            pub type $kernel<$($used),+> = $ty;
+        )+)*
+
+        $($crate::declare::declare_kinds!(
+            @lookups $kind[$($parameter),+] $bounds $owner[$($argument),+] [$($item),*] [$($function),*] [$($ty),+]
+        );)*
+
+        /// One line of `kernels!`, written at `$place`.
+        #[doc(hidden)]
+        #[macro_export]
+        macro_rules! kernels_line {
+            $(($kind($($d $parameter:ty),+) $d place:expr) => {
+                const _: () = {
+                    const __WARPFOLD_LAYOUT: u64 = $crate::kinds::kind::$kind::__layout::<$($d $parameter),+>();
+                    // A constant of its own, so that `cargo check` evaluates it.
+                    const __WARPFOLD_IMAGES: &[$crate::image::Image] = &[$($crate::users_image!(
+                        concat!(stringify!($kernel($($d $used),+)), " at ", $d place),
+                        $crate::kinds::$kernel<$($d $used),+>,
+                        __WARPFOLD_LAYOUT
+                    )),+];
+                    // SAFETY: they are the images of this kind's kernels over exactly these types.
+                    unsafe impl $crate::image::Compiled<$crate::kinds::kind::$kind, $($d $argument),+> for $d $owner {
+                        const __IMAGES: &'static [$crate::image::Image] = __WARPFOLD_IMAGES;
+                    }
+                };
+            };)*
+            ($d kind:ident $d arguments:tt $d place:expr) => {
+                compile_error!(concat!(
+                    "`", stringify!($d kind $d arguments), "` is not a kernel; the documentation of `warpfold::kernels!` lists them"
+                ));
+            };
+        }
+
+        /// A row of Markdown for each line of `kernels!`.
+        #[doc(hidden)]
+        #[macro_export]
+        macro_rules! kernels_table {
+            () => {
+                concat!($(" | `", stringify!($kind($($parameter),+)), "` |", $(" [`", $plan, "`](crate::", $plan, ")",)+ " |\n"),*)
+            };
+        }
+    };
+    (@lookups $kind:ident[$($parameter:ident),+] [$($bounds:tt)*] $owner:ident[$($argument:ident),+]
+        [$($item:ty),*] [$($function:ident),*] [$($ty:ty),+]
+    ) => {
+        #[doc(hidden)]
+        impl kind::$kind {
+            /// Checks the types of a line, and returns their fingerprint.
+            pub const fn __layout<$($parameter),+>() -> u64 where $($bounds)* {
+                $($crate::declare::check_item::<$item>();)*
+                $($crate::declare::check_state::<$function>();)*
+                $crate::declare::fingerprint(&[$(Layout::new::<$item>(),)* $(Layout::new::<$function>(),)*])
+            }
+
+            /// The image of each kernel.
+            #[allow(clippy::type_complexity)]
+            pub const fn __images<$($parameter),+>() -> ($(ImageOf<$ty>,)+)
+            where
+                $owner: Compiled<Self, $($argument),+>,
+                $($bounds)*
+            {
+                let mut taken = 0;
+                ($({
+                    taken += 1;
+                    // SAFETY: `Compiled` vouches for its images and their order.
+                    unsafe { $owner::__IMAGES[taken - 1].serving() as ImageOf<$ty> }
+                },)+)
+            }
+        }
+    };
+}
+pub(crate) use declare_kinds;

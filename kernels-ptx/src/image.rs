@@ -1,9 +1,9 @@
 //! Compiled kernels, and how the host finds the one it needs at compile time.
 
-use crate::launch::Kernel;
+use crate::launch::{self, Kernel};
+use core::marker::PhantomData;
 
-/// One instance of a kernel, for every back end. It may stand in for an instance over other types of
-/// the same size that behaves the same.
+/// One instance of a kernel, for every back end.
 #[derive(Clone, Copy, Debug)]
 pub struct Image {
     /// For messages.
@@ -12,18 +12,42 @@ pub struct Image {
     pub ptx: Option<&'static str>,
     /// Runs one thread on the emulator, given the address of the parameter.
     pub emulate: unsafe fn(*const u8),
-    /// The size of the parameter.
-    pub parameter_bytes: usize,
+    parameter_bytes: usize,
 }
 
 impl Image {
     /// The image of `K`, whose PTX is `ptx`.
     pub const fn of<K: Kernel>(name: &'static str, ptx: Option<&'static str>) -> Self {
         unsafe fn emulate<K: Kernel>(parameter: *const u8) {
-            // SAFETY: the launch passes a parameter with the layout of `K`, and vouches for it.
-            unsafe { parameter.cast::<K>().read_unaligned().run() }
+            // SAFETY: the launch passes a parameter with the layout of `K`, and has its geometry.
+            unsafe { launch::enter(&parameter.cast::<K>().read_unaligned()) }
         }
         Self { name, ptx, emulate: emulate::<K>, parameter_bytes: size_of::<K>() }
+    }
+
+    /// Lets it serve launches of `K`.
+    ///
+    /// # Safety
+    ///
+    /// It must be the image of `K`, or of an instance over other types that has the same layout and tuning, and
+    /// does the same with the same bits.
+    pub const unsafe fn serving<K: Kernel>(self) -> ImageOf<K> {
+        assert!(
+            self.parameter_bytes == size_of::<K>(),
+            "an image stands in for a kernel with another layout"
+        );
+        ImageOf(self, PhantomData)
+    }
+}
+
+/// An image that takes `K` as its parameter.
+#[derive(Clone, Copy, Debug)]
+pub struct ImageOf<K>(Image, PhantomData<K>);
+
+impl<K> ImageOf<K> {
+    /// The image without its type.
+    pub const fn image(&self) -> Image {
+        self.0
     }
 }
 
@@ -40,52 +64,9 @@ impl Image {
     note = "if the function or the type is your own, name it in the `warpfold::kernels!` call of your kernel file, as in `SelectIf(Item, MyPredicate);`"
 )]
 pub unsafe trait Compiled<Kind, A, B = ()> {
+    /// One for each kernel of the kind, in the order of its declaration.
     #[doc(hidden)]
-    const IMAGE: Image;
-}
-
-/// The kinds of kernel in [`Compiled`] bounds. Each is named as in `warpfold::kernels!`.
-pub mod kind {
-    macro_rules! kinds {
-        ($($name:ident $arguments:tt)*) => {$(
-            #[doc = concat!("`", stringify!($name), stringify!($arguments), "`.")]
-            #[derive(Debug)]
-            pub enum $name {}
-        )*};
-    }
-
-    kinds! {
-        SelectIf(Item, Predicate)
-        SelectFlaggedIf(Item, Flag, Predicate)
-        SelectIndices(Item, Predicate)
-        SelectUnique(Key)
-        SelectUniqueByKey(Key, Value)
-        PartitionIf(Item, Predicate)
-        CountIf(Item, Predicate)
-        Reduce(Item, Reducer)
-        TransformReduce(Item, Transform, Reducer)
-        ReduceByKey(Key, Value, Reducer)
-    }
-}
-
-/// The kernel types behind each kind.
-#[allow(missing_docs)]
-pub mod instance {
-    use crate::ops::Unchanged;
-    use crate::reduce::{self, Count, Custom};
-    use crate::select::{FirstOfRun, Keys, Passes, Positions, Select, Totals, Values, WithKeys};
-
-    pub type SelectIf<T, P> = Select<T, (), Passes<P>, Keys<T>>;
-    pub type SelectFlaggedIf<T, F, P> = Select<F, T, Passes<P>, Values<T>>;
-    pub type SelectIndices<T, P> = Select<T, (), Passes<P>, Positions>;
-    pub type SelectUnique<K> = Select<K, (), FirstOfRun, Keys<K>>;
-    pub type SelectUniqueByKey<K, V> = Select<K, V, FirstOfRun, WithKeys<K, Values<V>>>;
-    pub type PartitionIf<T, P> = Select<T, (), Passes<P>, Keys<T, true>>;
-    pub type PartitionFlaggedIf<T, F, P> = Select<F, T, Passes<P>, Values<T, true>>;
-    pub type CountIf<T, P> = reduce::Reduce<Count<T, P>>;
-    pub type Reduce<T, R> = TransformReduce<T, Unchanged, R>;
-    pub type TransformReduce<T, X, R> = reduce::Reduce<Custom<T, X, R>>;
-    pub type ReduceByKey<K, V, R> = Select<K, V, FirstOfRun, WithKeys<K, Totals<V, R>>>;
+    const __IMAGES: &'static [Image];
 }
 
 /// Emits the entry point of a kernel in a device build. The marker in it tells `warpfold-build` what
@@ -106,11 +87,11 @@ macro_rules! entry {
                     );
                     ::core::arch::asm!(
                         "// warpfold-facts {} {}",
-                        const <$kernel as $crate::launch::Kernel>::REGISTERS,
+                        const <$kernel as $crate::launch::Kernel>::BOUNDS.registers(),
                         const $fingerprint,
                         options(nomem, nostack),
                     );
-                    $crate::launch::Kernel::run(&kernel)
+                    $crate::launch::enter(&kernel)
                 }
             }
 

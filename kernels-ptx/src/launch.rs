@@ -1,26 +1,57 @@
-//! What the host needs to know to launch a kernel.
+//! What a kernel is, and what the host needs to know to launch one.
 
-use crate::memory::{Global, Span};
-use bytemuck::Pod;
-
-/// The registers of a multiprocessor.
-pub(crate) const REGISTER_FILE: u32 = 64 << 10;
+use crate::arch::warp::LANES;
+use crate::memory::SharedCarver;
 
 /// The driver fills up to this many bytes in about half the time that it takes for any more.
-pub const QUICK_FILL_BYTES: u32 = 4 << 10;
+pub(crate) const QUICK_FILL_BYTES: u32 = 4 << 10;
+
+/// The registers of a multiprocessor.
+const REGISTER_FILE: u32 = 64 << 10;
 
 /// A kernel. The value is its one parameter, so it must be `repr(C)`.
-pub trait Kernel: Copy {
-    /// The most registers a thread may use, which decides how many blocks can be resident.
-    const REGISTERS: u32;
+pub trait Kernel: Copy + 'static {
+    /// How much of it a multiprocessor is to hold.
+    const BOUNDS: Bounds;
+
+    /// Its shared memory: that of the collectives that it calls.
+    type Shared;
+
+    /// Places the shared memory.
+    fn carve(&self, carver: &mut SharedCarver) -> Self::Shared;
 
     /// The work of one thread.
-    ///
-    /// # Safety
-    ///
-    /// The launch must have the geometry that the kernel's tuning gives, and every address in `self`
-    /// must be valid as its field says.
-    unsafe fn run(&self);
+    fn run(&self, shared: Self::Shared);
+}
+
+/// Runs one thread of `kernel`.
+///
+/// # Safety
+///
+/// The thread must belong to a launch with the geometry of a [`Launch`] of that kernel.
+#[inline(always)]
+pub unsafe fn enter<K: Kernel>(kernel: &K) {
+    kernel.run(kernel.carve(&mut SharedCarver::of_thread()));
+}
+
+/// As CUDA's `__launch_bounds__`: a multiprocessor must have the registers for this many blocks of this size. A
+/// launch may cut the same threads into other blocks.
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    /// Threads in a block.
+    pub threads: u32,
+    /// Blocks on a multiprocessor.
+    pub blocks: u32,
+}
+
+impl Bounds {
+    /// The most registers that a thread may use. They are handed out in eights.
+    pub const fn registers(self) -> u32 {
+        match REGISTER_FILE / (self.threads * self.blocks) / 8 * 8 {
+            registers @ ..256 => registers,
+            _ => 255,
+        }
+    }
 }
 
 /// The size of a launch.
@@ -34,6 +65,29 @@ pub struct Geometry {
     pub shared_bytes: u32,
 }
 
+/// A kernel with the geometry that its tuning chose.
+pub struct Launch<K> {
+    kernel: K,
+    geometry: Geometry,
+}
+
+impl<K: Kernel> Launch<K> {
+    pub(crate) fn new(kernel: K, blocks: u32, warps: u32) -> Self {
+        let shared_bytes = SharedCarver::bytes(warps, |carver| kernel.carve(carver));
+        Self { kernel, geometry: Geometry { blocks, threads: warps * LANES, shared_bytes } }
+    }
+
+    /// The parameter.
+    pub fn kernel(&self) -> &K {
+        &self.kernel
+    }
+
+    /// The size.
+    pub fn geometry(&self) -> Geometry {
+        self.geometry
+    }
+}
+
 /// What tuning knows of a device.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -43,76 +97,17 @@ pub struct Limits {
     pub threads_per_multiprocessor: u32,
     /// The most shared memory a block can have.
     pub shared_bytes: u32,
+    /// The most private state for tiles that owned temp storage gets: at most [`Temp::MOST_STATE_BYTES`](crate::memory::Temp::MOST_STATE_BYTES).
+    pub state_bytes: u64,
 }
 
 impl Limits {
     /// How many blocks of `K` the device runs at once.
-    pub(crate) fn resident_blocks<K: Kernel>(&self, threads: u32, shared_bytes: u32) -> u32 {
+    pub(crate) fn resident_blocks<K: Kernel>(&self, warps: u32, shared_bytes: u32) -> u32 {
         // The driver keeps this much of a multiprocessor's shared memory for each block.
         const RESERVED: u32 = 1 << 10;
-        let by_threads =
-            self.threads_per_multiprocessor.min(REGISTER_FILE / K::REGISTERS) / threads;
+        let threads = self.threads_per_multiprocessor.min(K::BOUNDS.threads * K::BOUNDS.blocks);
         let by_memory = (self.shared_bytes + RESERVED) / (shared_bytes + RESERVED);
-        self.multiprocessors * by_threads.min(by_memory).max(1)
-    }
-}
-
-/// The start of owned temp storage, which starts as zeros like the rest. Only one kind of kernel uses each
-/// part. The rest holds a select's states, or a mailbox too large for the header. That leaves zeros, which
-/// are valid states.
-#[derive(Clone, Copy, Debug)]
-pub struct Header {
-    /// Whose turn it is among a select's states.
-    pub turn: Global<u32>,
-    /// A histogram's gate.
-    pub gate: Global<u64>,
-    /// The mailbox of any reduce whose totals have up to 16 bytes.
-    pub mailbox: Span<u64>,
-}
-
-impl Header {
-    const MAILBOX_BYTES: u64 = 16 << 10;
-    /// Its size.
-    pub const BYTES: u64 = 2 * Carver::ALIGN + Self::MAILBOX_BYTES;
-
-    /// The header of the allocation at `address`.
-    pub fn at(address: u64) -> Self {
-        let mut carver = Carver::at(address);
-        Self {
-            turn: carver.take(1).start,
-            gate: carver.take(1).start,
-            mailbox: carver.take(Self::MAILBOX_BYTES / 8),
-        }
-    }
-}
-
-/// Cuts arrays from temp storage. One function per primitive uses it both to size and to carve.
-#[derive(Debug)]
-pub struct Carver {
-    start: u64,
-    used: u64,
-}
-
-impl Carver {
-    /// Enough for any item and for whole cache lines.
-    const ALIGN: u64 = 128;
-
-    /// Carves the storage that begins at `address`, whatever its alignment.
-    pub fn at(address: u64) -> Self {
-        Self { start: address.next_multiple_of(Self::ALIGN), used: 0 }
-    }
-
-    /// The size of storage that `carve` fits in at any address.
-    pub fn bytes<R>(carve: impl FnOnce(&mut Self) -> R) -> usize {
-        let mut carver = Self::at(0);
-        carve(&mut carver);
-        (carver.used + Self::ALIGN - 1) as usize
-    }
-
-    /// The next `len` items.
-    pub fn take<T: Pod>(&mut self, len: u64) -> Span<T> {
-        let offset = self.used.next_multiple_of(Self::ALIGN);
-        self.used = offset + len * size_of::<T>() as u64;
-        Span { start: Global::at(self.start + offset), len }
+        self.multiprocessors * (threads / (warps * LANES)).min(by_memory).max(1)
     }
 }

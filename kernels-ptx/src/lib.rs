@@ -1,10 +1,10 @@
 //! The kernels of warpfold: generic Rust that compiles to PTX, and that runs unchanged on the emulator.
 //!
-//! Imports point one way: a primitive ([`select`], [`reduce`], [`histogram`]) uses `block`, which uses
-//! `warp`, which uses `arch`. The [`table`] names the instances whose PTX is shipped.
+//! Each layer imports only from those before it: `arch`, [`memory`], [`tile`], `warp`, `block`, `grid`, and then
+//! the primitives, none of which imports another. [`kinds`] declares what users can instantiate, and the [`table`]
+//! names the instances whose PTX is shipped.
 //!
-//! This crate is an internal part of `warpfold`. What users need is re-exported there; nothing else
-//! here is stable.
+//! This crate is an internal part of `warpfold`. What users need is re-exported there; nothing else here is stable.
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 #![cfg_attr(
@@ -21,8 +21,10 @@ compile_error!(
 mod arch;
 mod block;
 pub mod declare;
+mod grid;
 pub mod histogram;
 pub mod image;
+pub mod kinds;
 pub mod launch;
 pub mod memory;
 pub mod number;
@@ -30,6 +32,8 @@ pub mod ops;
 #[cfg(target_arch = "nvptx64")]
 pub mod probe;
 pub mod reduce;
+pub mod scan;
 pub mod select;
 pub mod table;
+pub mod tile;
 mod warp;

@@ -55,6 +55,8 @@ mod sealed {
 
     /// The arithmetic behind [`SumOf`](super::SumOf). Integers wrap.
     pub trait Adds<T>: Sized {
+        /// Changes nothing that it is added to. For a float that is -0.0.
+        const __ZERO: Self;
         fn __add(self, other: Self) -> Self;
         /// The sum of 1 to 16 items.
         fn __sum(items: &[T]) -> Self;
@@ -76,6 +78,10 @@ pub trait Bits: Number {
     const LOWEST: Self = Self::__ENDS[0];
     /// The greatest value; infinity for a float.
     const HIGHEST: Self = Self::__ENDS[1];
+
+    /// The value with every bit set.
+    // SAFETY: a number is plain data of at most eight bytes.
+    const ALL_ONES: Self = unsafe { core::mem::transmute_copy(&u64::MAX) };
 
     /// The bits, sign-extended whatever the type, so that types of one size can share a kernel.
     fn to_word(self) -> WordOf<Self> {
@@ -169,17 +175,18 @@ macro_rules! number {
     };
 }
 
-/// `$run` holds the sum of a run without loss, and is cheaper than `$sum` for narrow items.
+/// `$vector` holds the sum of a vector without loss, and is cheaper than `$sum` for narrow items.
 macro_rules! integer_sums {
-    ($($ty:ty => $run:ty => $sum:ty),*) => {$(
+    ($($ty:ty => $vector:ty => $sum:ty),*) => {$(
         impl SumOf<$ty> for $sum {}
 
         impl Adds<$ty> for $sum {
+            const __ZERO: Self = 0;
             #[inline]
             fn __add(self, other: Self) -> Self { self.wrapping_add(other) }
             #[inline(always)]
             fn __sum(items: &[$ty]) -> Self {
-                items.iter().fold(0, |sum: $run, &item| sum.wrapping_add(item.into())) as Self
+                items.iter().fold(0, |sum: $vector, &item| sum.wrapping_add(item.into())) as Self
             }
         }
     )*};
@@ -190,6 +197,7 @@ macro_rules! float_sums {
         impl SumOf<$ty> for $sum {}
 
         impl Adds<$ty> for $sum {
+            const __ZERO: Self = -0.0;
             #[inline]
             fn __add(self, other: Self) -> Self { self + other }
             #[inline(always)]

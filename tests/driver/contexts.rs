@@ -124,10 +124,10 @@ impl Predicate<u8> for FromTheFuture {
 
 // SAFETY: no driver loads this PTX, so it never runs.
 unsafe impl Compiled<kind::SelectIf, u8> for FromTheFuture {
-    const IMAGE: Image = Image::of::<warpfold::__private::image::instance::SelectIf<u8, Self>>(
+    const __IMAGES: &[Image] = &[Image::of::<warpfold::__private::kinds::SelectIf<u8, Self>>(
         "future",
         Some(".version 99.0\n.target sm_75\n"),
-    );
+    )];
 }
 
 #[test]

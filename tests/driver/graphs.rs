@@ -5,7 +5,8 @@ use cudarc::driver::CudaContext;
 use cust::sys;
 use std::ptr::null_mut;
 use warpfold::{
-    Backend, Counted, DeviceHistogram, DeviceReduce, DeviceSelect, Is, Plus, Queue, Temp,
+    Backend, Counted, DeviceHistogram, DeviceReduce, DeviceScan, DeviceSelect, Is, Plus, Queue,
+    Temp,
 };
 
 /// Captures what `work` enqueues on `stream`, and returns what replays it.
@@ -39,6 +40,8 @@ fn replays<B: Backend>(
         DeviceHistogram::histogram_even(queue, len, 4).unwrap(),
         DeviceReduce::reduce_by_key(queue, len).unwrap(),
     );
+    let (scan, mut offsets) =
+        (DeviceScan::exclusive_sum(queue, len).unwrap(), queue.alloc::<i64>(len + 1).unwrap());
     let [mut input, mut kept, mut keys, mut totals] =
         [len, len, 1, 1].map(|len| queue.alloc::<i32>(len).unwrap());
     let (mut count, mut runs, mut total) =
@@ -51,6 +54,7 @@ fn replays<B: Backend>(
         sum.run(temp, &kept, &mut total).unwrap();
         histogram.run(temp, &kept, &mut counts, 0..4).unwrap();
         by_key.run(temp, &kept, &kept, &mut keys, &mut totals, &mut runs, Plus).unwrap();
+        scan.run_offsets(temp, &kept, &mut offsets).unwrap();
         // Neither of these may spoil the capture.
         refused(queue.sum::<i32, i64>(&input), "the stream is capturing a graph");
         drop(spare);
@@ -64,6 +68,16 @@ fn replays<B: Backend>(
         replay();
         assert!(queue.download(&Counted::new(&kept, &count)).unwrap() == expected.repeat(repeats));
         assert_eq!(queue.download(&total).unwrap(), [3 * i64::from(n)]);
+        let sums = expected.repeat(repeats).into_iter().scan(0, |sum, item| {
+            *sum += i64::from(item);
+            Some(*sum)
+        });
+        assert!(
+            queue
+                .download(&offsets)
+                .unwrap()
+                .starts_with(&Vec::from_iter([0].into_iter().chain(sums)))
+        );
         assert_eq!(queue.download(&counts).unwrap(), bins);
         assert_eq!(queue.download(&totals).unwrap(), [first_total as i32]);
     }

@@ -1,7 +1,7 @@
 //! More than 2^32 items.
 
 use crate::{alone, start};
-use warpfold::{DeviceSelect, Is};
+use warpfold::{DeviceScan, DeviceSelect, Is};
 
 #[test]
 #[ignore = "needs a GPU"]
@@ -28,5 +28,33 @@ fn lengths_counts_and_indices_have_64_bits() {
         plan.run(&mut temp, &bytes, &mut kept, &mut count, Is::at_most(1)).unwrap();
         assert_eq!(queue.download(&count).unwrap(), [4_294_967_297]);
         assert_eq!(queue.arg_max(&kept), Ok(Some((LAST, 1))));
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_scan_carries_past_32_bits_of_index() {
+    const LEN: usize = (1 << 32) + 3;
+    alone(|| {
+        let (_context, _, queue) = start();
+        let mut bytes = queue.alloc::<u8>(LEN).unwrap();
+        for end in [0, LEN - 1] {
+            queue.upload_into(&[1], &mut bytes.view_mut().slice(end..=end).unwrap()).unwrap();
+        }
+        let plan = DeviceScan::inclusive_sum(&queue, LEN).unwrap();
+        plan.run_in_place(&mut queue.temp_storage(plan.temp_storage_bytes()).unwrap(), &mut bytes)
+            .unwrap();
+        assert_eq!(queue.count_if(&bytes, Is::equal_to(1)), Ok(LEN - 1));
+        assert_eq!(queue.arg_max(&bytes), Ok(Some((LEN - 1, 2))));
+
+        // As keys they are two runs, and the first is longer than 2^32.
+        let by_key = queue.inclusive_sum_by_key::<u8, u8, u8>(&bytes, &bytes).unwrap();
+        assert_eq!(queue.download(&by_key.view().slice(LEN - 4..).unwrap()).unwrap(), [0, 1, 2, 2]);
+        drop(by_key);
+
+        // These states are too many for the private part of owned storage.
+        let offsets = queue.offsets_from_counts::<u8, u64>(&bytes).unwrap();
+        let ends = [LEN - 2, LEN - 1, LEN + 1].map(|sum| sum as u64);
+        assert_eq!(queue.download(&offsets.view().slice(LEN - 2..).unwrap()).unwrap(), ends);
     });
 }

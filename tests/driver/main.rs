@@ -1,6 +1,7 @@
 //! What only a real driver shows: contexts, faults, graphs, the libraries' own buffers and huge inputs.
 
 mod contexts;
+mod epochs;
 mod graphs;
 mod huge;
 mod libraries;
@@ -23,11 +24,13 @@ fn ok(result: CUresult) {
     assert_eq!(result, CUresult::CUDA_SUCCESS);
 }
 
-/// Checks that all three primitives work.
+/// Checks that every family works.
 #[track_caller]
 fn works<B: Backend>(queue: &Queue<B>) {
     let input = queue.upload(&[1, -1, 2].repeat(50_000)).unwrap();
     assert_eq!(queue.select_if(&input, Is::greater_than(0)).unwrap().len(), 100_000);
     assert_eq!(queue.sum(&input), Ok(100_000));
+    let sums = queue.inclusive_sum::<i32, i32>(&input).unwrap();
+    assert_eq!(queue.download(&sums).unwrap().last(), Some(&100_000));
     assert_eq!(queue.histogram_even(&input, 2, -2..2).unwrap(), [50_000, 50_000]);
 }

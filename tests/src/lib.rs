@@ -1,4 +1,13 @@
-//! What the tests in `suite` and `driver` share. It also has `cargo test` compile the code in the manual.
+//! What the test programs share. It also has `cargo test` compile the code in the manual.
+//!
+//! Each test runs on every back end. Those for a GPU are ignored unless asked for, as `cargo xtask test` does.
+
+#![allow(missing_docs)]
+
+pub mod kernels;
+mod support;
+
+pub use support::*;
 
 use std::fmt::Debug;
 use std::process::Command;

@@ -1,30 +1,43 @@
 //! Everything that needs a GPU, built for a host that has only the driver.
 
+use crate::family::Filter;
 use crate::shell::{Run, cargo, root, work_folder};
 use crate::{bench, check, tools};
 use anyhow::{Result, ensure};
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 const MOST_BYTES: u64 = 40_000_000;
 
-pub fn run() -> Result<()> {
-    let mut tests = check::gpu_tests(&["--no-run"])?.built()?;
-    let packages =
-        ["--package=demo", "--package=points", "--package=pipeline", "--package=pytorch"];
+/// The examples and the program of the first release, which use every family.
+fn examples() -> Result<Vec<(String, PathBuf)>> {
+    let packages = ["demo", "points", "pipeline", "pytorch", "released"]
+        .map(|name| format!("--package={name}"));
     let mut build = cargo(&["build", "--release", "--all-features"]);
-    let mut examples = tools::for_gpu(build.args(packages))?.built()?;
-    let files = [
-        ("suite", tests.take("suite")?),
-        ("driver", tests.take("driver")?),
-        ("demo", examples.take("demo")?),
-        ("points", examples.take("points")?),
-        ("pipeline", examples.take("pipeline")?),
-        ("libwarpfold_pytorch.so", examples.take("warpfold_pytorch")?),
-        ("check.py", root().join("examples/pytorch/check.py")),
-        ("bench", bench::program()?),
-        (bench::SHIM, bench::shim("sm_90")?),
-    ];
+    let mut built = tools::for_gpu(build.args(packages))?.built()?;
+    Ok(vec![
+        ("demo".into(), built.take("demo")?),
+        ("points".into(), built.take("points")?),
+        ("pipeline".into(), built.take("pipeline")?),
+        ("released".into(), built.take("released")?),
+        ("libwarpfold_pytorch.so".into(), built.take("warpfold_pytorch")?),
+        ("check.py".into(), root().join("examples/pytorch/check.py")),
+    ])
+}
+
+pub fn run(filter: &Filter) -> Result<()> {
+    let mut files = vec![("bench".into(), bench::program(filter)?)];
+    files.extend(bench::shims(filter, "sm_90")?);
+    let mut tests = check::gpu_tests(filter, &["--no-run"])?.built()?;
+    let mut names: Vec<_> = filter.families().iter().map(ToString::to_string).collect();
+    if filter.is_everything() {
+        names.extend(["mixed".into(), "driver".into()]);
+        files.extend(examples()?);
+    }
+    for name in names {
+        files.push((format!("test-{name}"), tests.take(&name)?));
+    }
 
     let (staging, folder) = (work_folder("bundle"), root().join("bundle"));
     fs::create_dir_all(&staging)?;
@@ -36,7 +49,7 @@ pub fn run() -> Result<()> {
         .arg(&archive)
         .arg("-C")
         .arg(staging)
-        .args(files.map(|file| file.0))
+        .args(files.iter().map(|file| &file.0))
         .run()?;
     fs::copy(root().join("xtask/run.sh"), folder.join("run.sh"))?;
 

@@ -1,28 +1,49 @@
 //! Tests and lints.
 
+use crate::family::Filter;
 use crate::shell::{Run, cargo, work_folder};
 use crate::tools;
 use anyhow::Result;
 use std::process::Command;
 use warpfold_build::device::device_cargo;
 
-/// `cargo test` on the suite's GPU back ends alone.
-pub fn gpu_tests(arguments: &[&str]) -> Result<Command> {
-    let mut command = cargo(&[
-        "test",
-        "--package=warpfold-tests",
-        "--no-default-features",
-        "--features=cust,cudarc",
-    ]);
-    tools::for_gpu(command.args(["--test=suite", "--test=driver"]).args(arguments))?;
+/// `cargo test` on the test programs of `filter`, with these features for back ends.
+fn suite(filter: &Filter, backends: &str) -> Command {
+    let mut command = cargo(&["test", "--package=warpfold-tests"]);
+    command.args(filter.features(backends));
+    command.args(filter.families().iter().map(|family| format!("--test={family}")));
+    command
+}
+
+/// `cargo test` on all that needs a GPU.
+pub fn gpu_tests(filter: &Filter, arguments: &[&str]) -> Result<Command> {
+    let mut command = suite(filter, "cust,cudarc");
+    if filter.is_everything() {
+        command.args(["--test=mixed", "--test=driver"]);
+    }
+    tools::for_gpu(command.args(arguments))?;
     Ok(command)
 }
 
-pub fn test() -> Result<()> {
+pub fn test(filter: &Filter) -> Result<()> {
+    if filter.is_everything() {
+        without_gpu()?
+    } else {
+        suite(filter, "emulator").run()?
+    }
+    if tools::has_gpu() {
+        return gpu_tests(filter, &["--", "--ignored"])?.run();
+    }
+    println!("There is no GPU here, so the tests that need one stay ignored.");
+    Ok(())
+}
+
+fn without_gpu() -> Result<()> {
     cargo(&["test", "--workspace"]).run()?;
     cargo(&["run", "--package=warpfold", "--example=quickstart"]).run()?;
     cargo(&["run", "--package=points"]).run()?;
     cargo(&["run", "--package=pipeline"]).run()?;
+    tools::for_gpu(&mut cargo(&["run", "--package=released"]))?.run()?;
     // These compile kernels for the GPU and link cust, but run nothing there.
     tools::for_gpu(&mut cargo(&["test", "--workspace", "--test=consumer", "--", "--ignored"]))?
         .run()?;
@@ -33,13 +54,7 @@ pub fn test() -> Result<()> {
         "--features=cust,cudarc",
         "--doc",
     ];
-    tools::for_gpu(&mut cargo(&manual))?.run()?;
-
-    if tools::has_gpu() {
-        return gpu_tests(&["--", "--ignored"])?.run();
-    }
-    println!("There is no GPU here, so the tests that need one stay ignored.");
-    Ok(())
+    tools::for_gpu(&mut cargo(&manual))?.run()
 }
 
 pub fn lint() -> Result<()> {

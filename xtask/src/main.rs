@@ -4,6 +4,7 @@ mod api;
 mod bench;
 mod bundle;
 mod check;
+mod family;
 mod package;
 mod ptx;
 mod report;
@@ -12,6 +13,7 @@ mod tools;
 
 use anyhow::Result;
 use clap::Parser;
+use family::Filter;
 use shell::{Run, cargo};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -27,10 +29,13 @@ enum Task {
         arguments: Vec<OsString>,
     },
     /// Runs the tests on the emulator, and on the GPU too if there is one
-    Test,
+    Test(Filter),
     /// Times warpfold beside CUB, and prints a JSON line for each cell
     #[command(disable_help_flag = true)]
     Bench {
+        /// Builds only this family's cells
+        #[arg(long)]
+        family: Vec<family::Family>,
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
@@ -44,16 +49,18 @@ enum Task {
         /// Changes nothing, and fails if the PTX is stale, does not assemble or uses local memory
         #[arg(long)]
         check: bool,
+        #[command(flatten)]
+        filter: Filter,
     },
     /// Builds the GPU tests, examples and benchmark into bundle/, for a GPU host without Rust
-    Bundle,
+    Bundle(Filter),
     /// Runs rustfmt, clippy and rustdoc on all code, with warnings denied
     Lint,
     /// Packages the crates and uses them from outside the checkout
     Package,
     /// Writes the listing of the public API
     Api {
-        /// Changes nothing, and fails if the API differs from the listing
+        /// Changes nothing, and fails if the API differs from the listing or breaks that of a release
         #[arg(long)]
         check: bool,
     },
@@ -75,14 +82,18 @@ fn main() -> ExitCode {
 fn run(task: Task) -> Result<ExitCode> {
     match task {
         Task::Demo { arguments } => return hand_over(Command::new(demo()?).args(arguments)),
-        Task::Bench { arguments } => {
-            return hand_over(Command::new(bench::for_this_host()?).args(arguments));
+        Task::Bench { family, arguments } => {
+            return hand_over(
+                Command::new(bench::for_this_host(&Filter { families: family })?).args(arguments),
+            );
         }
         Task::Cargo { arguments } => return hand_over(tools::for_gpu(cargo(&[]).args(arguments))?),
-        Task::Test => check::test()?,
+        Task::Test(filter) => check::test(&filter)?,
         Task::Report { results } => report::run(&results)?,
-        Task::Ptx { check } => ptx::run(check)?,
-        Task::Bundle => bundle::run()?,
+        Task::Ptx { check, filter } => {
+            filter.families().iter().try_for_each(|&family| ptx::run(family, check))?
+        }
+        Task::Bundle(filter) => bundle::run(&filter)?,
         Task::Lint => check::lint()?,
         Task::Package => package::run()?,
         Task::Api { check } => api::run(check)?,

@@ -2,13 +2,15 @@
 
 use crate::shell::{Run, cargo, root, work_folder};
 use crate::tools;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 const PUBLISHED: [&str; 4] =
     ["warpfold-emulator", "warpfold-kernels", "warpfold", "warpfold-build"];
+/// crates.io takes a compressed package of up to 10 MB. This leaves room for a release that must not wait.
+const MOST_BYTES: u64 = 8_000_000;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub fn run() -> Result<()> {
@@ -19,6 +21,9 @@ pub fn run() -> Result<()> {
     let mut patches = String::from("[patch.crates-io]\n");
     for name in PUBLISHED {
         let archive = target.join(format!("package/{name}-{VERSION}.crate"));
+        let bytes = archive.metadata()?.len();
+        println!("{name} packs to {bytes} bytes");
+        ensure!(bytes < MOST_BYTES, "{name} is over its budget of {MOST_BYTES} bytes");
         Command::new("tar").arg("-xzf").arg(archive).arg("-C").arg(outside.path()).run()?;
         patches += &format!("{name} = {{ path = '../{name}-{VERSION}' }}\n");
     }

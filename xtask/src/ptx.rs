@@ -1,5 +1,6 @@
 //! Regenerates and checks the PTX of the built-in kernels.
 
+use crate::family::Family;
 use crate::shell::{root, work_folder};
 use crate::tools;
 use anyhow::{Result, bail, ensure};
@@ -17,14 +18,13 @@ const ARCHITECTURES: [&str; 4] = ["sm_75", "sm_80", "sm_90", "sm_120"];
 /// which only samples on a bin's edge make.
 const RARE_PATH: (&str, u32) = ("histogram_estimate_", 32);
 
-const MOST_BYTES: usize = 10_000_000;
-
 /// PTX by file name.
 type Files = BTreeMap<String, String>;
 
-pub fn run(check: bool) -> Result<()> {
-    let folder = root().join("kernels-ptx/ptx");
-    let (fresh, committed) = (compile()?, read(&folder)?);
+pub fn run(family: Family, check: bool) -> Result<()> {
+    let folder = root().join(format!("kernels-ptx/ptx/{family}"));
+    fs::create_dir_all(&folder)?;
+    let (fresh, committed) = (compile(family)?, read(&folder)?);
     let stale: Vec<_> =
         fresh.iter().filter(|&(name, text)| committed.get(name) != Some(text)).collect();
     let unused: Vec<_> = committed.keys().filter(|name| !fresh.contains_key(*name)).collect();
@@ -33,33 +33,33 @@ pub fn run(check: bool) -> Result<()> {
     if check {
         if let Some(name) = stale.first().map(|file| file.0).or(unused.first().copied()) {
             bail!(
-                "{name} and {} other files are stale; run `cargo xtask ptx`",
+                "{name} and {} other files are stale; run `cargo xtask ptx {family}`",
                 stale.len() + unused.len() - 1
             );
         }
-        ensure!(bytes <= MOST_BYTES, "the PTX has {bytes} bytes; the limit is {MOST_BYTES}");
         assemble(&folder, &fresh)?;
     } else {
         stale.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
         unused.iter().try_for_each(|name| fs::remove_file(folder.join(name)))?;
     }
     println!(
-        "{} kernels, {bytes} bytes of PTX, {} changed",
+        "{family}: {} kernels, {bytes} bytes of PTX, {} changed",
         fresh.len(),
         stale.len() + unused.len()
     );
     Ok(())
 }
 
-fn compile() -> Result<Files> {
+fn compile(family: Family) -> Result<Files> {
     let kernels = root().join("kernels-ptx").display().to_string();
+    let feature = format!("table-{family}");
     let device = DeviceCrate {
-        folder: work_folder("ptx"),
+        folder: work_folder(&format!("ptx/{family}")),
         target: work_folder("warpfold-device"),
         config_folder: root().to_owned(),
         manifest: toml::toml! {
             package.edition = "2024"
-            dependencies.warpfold-kernels = { path = kernels, features = ["table"] }
+            dependencies.warpfold-kernels = { path = kernels, features = [feature] }
         },
         lock_file: Some(root().join("Cargo.lock")),
         kernels_path: "warpfold_kernels".into(),

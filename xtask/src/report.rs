@@ -7,7 +7,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-const TYPES: [&str; 6] = ["i8", "i16", "i32", "i64", "f32", "f64"];
+const FAMILIES: [&str; 5] = ["select", "reduce", "histogram", "scan", "scan_by_key"];
 const SIZES: [u32; 4] = [16, 20, 24, 28];
 const MARKER: &str = "<!-- `cargo xtask report` writes everything below. -->\n";
 
@@ -20,6 +20,7 @@ struct Cell {
     kept: Option<f64>,
     bins: Option<u64>,
     entropy: Option<f64>,
+    run_len: Option<u64>,
     extra: Option<String>,
     us: Option<f64>,
     cub_us: Option<f64>,
@@ -32,7 +33,7 @@ impl Cell {
     }
 
     fn family(&self) -> &str {
-        if matches!(&*self.primitive, "select" | "histogram") { &self.primitive } else { "reduce" }
+        if FAMILIES.contains(&&*self.primitive) { &self.primitive } else { "reduce" }
     }
 
     /// What tells it from the other cells of its type and size.
@@ -40,7 +41,8 @@ impl Cell {
         let kept = self.kept.map(|kept| format!(", {}% kept", 100.0 * kept));
         let bins = self.bins.map(|bins| format!(", {} bins", count(bins)));
         let skewed = self.entropy.filter(|&entropy| entropy < 1.0).map(|_| ", skewed".to_owned());
-        [kept, bins, skewed]
+        let runs = self.run_len.map(|len| format!(", runs of {len}"));
+        [kept, bins, skewed, runs]
             .into_iter()
             .flatten()
             .fold(self.primitive.clone(), |case, part| case + &part)
@@ -77,7 +79,7 @@ pub fn run(results: &Path) -> Result<()> {
         .with_context(|| format!("cannot read {}", results.display()))?;
     let cells: Vec<Cell> = lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
     let (axes, extras): (Vec<_>, Vec<_>) = cells.iter().partition(|cell| cell.extra.is_none());
-    let families = ["select", "reduce", "histogram"].map(|name| {
+    let families = FAMILIES.map(|name| {
         (name, axes.iter().copied().filter(|cell| cell.family() == name).collect::<Vec<_>>())
     });
 
@@ -113,25 +115,14 @@ fn tables(families: &[(&str, Vec<&Cell>)], extras: &[&Cell]) -> Result<String> {
             text,
             "\n## Every {name} cell\n\n| case | type | 2^16 | 2^20 | 2^24 | 2^28 | of limit |\n|---|---|--:|--:|--:|--:|--:|"
         )?;
-        for case in cells
-            .iter()
-            .filter(|cell| cell.item == TYPES[0] && cell.items == 1 << SIZES[0])
-            .map(|cell| cell.case())
-        {
-            for item in TYPES {
-                let row: Vec<_> =
-                    cells.iter().filter(|cell| cell.item == item && cell.case() == case).collect();
-                let (entries, limit): (Vec<_>, _) = (
-                    row.iter().map(|cell| cell.entry()).collect(),
-                    row.last().map(|cell| cell.share_of_limit()),
-                );
-                writeln!(
-                    text,
-                    "| {case} | {item} | {} | {} |",
-                    entries.join(" | "),
-                    limit.unwrap_or_default()
-                )?;
-            }
+        let mut rows: Vec<_> = cells.iter().filter(|cell| cell.items == 1 << SIZES[0]).collect();
+        rows.sort_by_key(|row| cells.iter().position(|cell| cell.case() == row.case()));
+        for (case, item) in rows.iter().map(|cell| (cell.case(), &cell.item)) {
+            let row: Vec<_> =
+                cells.iter().filter(|cell| cell.item == *item && cell.case() == case).collect();
+            let entries: Vec<_> = row.iter().map(|cell| cell.entry()).collect();
+            let limit = row.last().map(|cell| cell.share_of_limit()).unwrap_or_default();
+            writeln!(text, "| {case} | {item} | {} | {limit} |", entries.join(" | "))?;
         }
     }
     writeln!(
@@ -155,16 +146,18 @@ fn tables(families: &[(&str, Vec<&Cell>)], extras: &[&Cell]) -> Result<String> {
 /// A dot for every cell, on a logarithmic axis of CUB's time over ours.
 fn chart(families: &[(&str, Vec<&Cell>)]) -> Result<String> {
     let x = |ratio: f64| 190.0 + 62.0 * ratio.clamp(0.5, 600.0).log2();
-    let mut svg = String::from(
-        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 790 370' font-family='sans-serif' font-size='13'>\n\
-         <rect width='790' height='370' fill='white'/>\n\
+    let (axis, height) = (30 + 104 * families.len(), 58 + 104 * families.len());
+    let mut svg = format!(
+        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 790 {height}' font-family='sans-serif' font-size='13'>\n\
+         <rect width='790' height='{height}' fill='white'/>\n\
          <text x='395' y='22' text-anchor='middle'>CUB's time over warpfold's: a dot for each cell, a bar for the geometric mean</text>\n",
     );
     for tick in [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0, 512.0] {
         let (at, colour) = (x(tick), if tick == 1.0 { "#333" } else { "#ddd" });
         writeln!(
             svg,
-            "<path d='M{at} 36V342' stroke='{colour}'/><text x='{at}' y='360' text-anchor='middle'>{tick}×</text>"
+            "<path d='M{at} 36V{axis}' stroke='{colour}'/><text x='{at}' y='{}' text-anchor='middle'>{tick}×</text>",
+            axis + 18
         )?;
     }
     for (family, (name, cells)) in (0..).zip(families) {

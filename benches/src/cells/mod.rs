@@ -1,8 +1,14 @@
 //! The list of cells. Each checks its answer against the reference before its time counts.
 
+#[cfg(feature = "histogram")]
 mod histogram;
+#[cfg(feature = "reduce")]
 mod reduce;
+#[cfg(feature = "select")]
 mod relatives;
+#[cfg(feature = "scan")]
+mod scan;
+#[cfg(feature = "select")]
 mod select;
 
 use crate::cub::Args;
@@ -28,6 +34,8 @@ pub struct Line {
     pub kept: Option<f64>,
     pub bins: Option<usize>,
     pub entropy: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_len: Option<usize>,
     pub extra: Option<&'static str>,
     pub us: Option<f64>,
     pub cub_us: Option<f64>,
@@ -85,6 +93,7 @@ impl Line {
             self.kept.map(|kept| format!("kept={kept}")),
             self.bins.map(|bins| format!("bins={bins}")),
             self.entropy.map(|entropy| format!("entropy={entropy}")),
+            self.run_len.map(|run_len| format!("run_len={run_len}")),
             self.extra.map(|extra| format!("extra {extra}")),
         ];
         optional
@@ -124,15 +133,35 @@ fn check<T: Pod>(rig: &Rig, output: &impl Input<Cust, T>, expected: &[T]) -> Res
 
 pub fn all() -> Vec<Cell> {
     fn axes<T: Item + warpfold::SumOf<T>>() -> Vec<Cell> {
-        let cells = |items| {
-            [select::axes::<T>(items), reduce::axes::<T>(items), histogram::axes::<T>(items)]
-        };
-        SIZES.into_iter().flat_map(cells).flatten().collect()
+        let families = [
+            #[cfg(feature = "select")]
+            select::axes::<T>,
+            #[cfg(feature = "reduce")]
+            reduce::axes::<T>,
+            #[cfg(feature = "histogram")]
+            histogram::axes::<T>,
+            #[cfg(feature = "scan")]
+            scan::axes::<T>,
+        ];
+        SIZES.into_iter().flat_map(|items| families.map(|cells| cells(items))).flatten().collect()
     }
-    let axes =
-        [axes::<i8>(), axes::<i16>(), axes::<i32>(), axes::<i64>(), axes::<f32>(), axes::<f64>()];
-    axes.into_iter()
-        .chain([select::extras(), reduce::extras(), histogram::extras(), relatives::extras()])
-        .flatten()
-        .collect()
+    let lists = [
+        axes::<i8>,
+        axes::<i16>,
+        axes::<i32>,
+        axes::<i64>,
+        axes::<f32>,
+        axes::<f64>,
+        #[cfg(feature = "select")]
+        select::extras,
+        #[cfg(feature = "select")]
+        relatives::extras,
+        #[cfg(feature = "reduce")]
+        reduce::extras,
+        #[cfg(feature = "histogram")]
+        histogram::extras,
+        #[cfg(feature = "scan")]
+        scan::others,
+    ];
+    lists.into_iter().flat_map(|cells| cells()).collect()
 }

@@ -1,4 +1,4 @@
-//! Sum, min and arg_max.
+//! Sum, min, arg_max and count_if.
 
 use super::{Cell, LARGE, Line, check};
 use crate::cub::Args;
@@ -6,7 +6,7 @@ use crate::data::{Item, uniform};
 use crate::rig::{Rig, Timing, Traffic};
 use anyhow::{Context, Result, ensure};
 use half::{bf16, f16};
-use warpfold::{DeviceReduce, SumOf};
+use warpfold::{DeviceReduce, Is, SumOf};
 use warpfold_reference as reference;
 
 pub fn axes<T: Item + SumOf<T>>(items: usize) -> Vec<Cell> {
@@ -19,7 +19,12 @@ pub fn axes<T: Item + SumOf<T>>(items: usize) -> Vec<Cell> {
 }
 
 pub fn extras() -> Vec<Cell> {
+    let counting = |items| {
+        Line { kept: Some(0.5), ..Line::new::<i32>("sum", items) }.extra("count_if").cell(count_if)
+    };
     vec![
+        counting(1 << 20),
+        counting(LARGE),
         Line::new::<f32>("sum", 1 << 20).extra("borrowed_temp").cell(sum::<f32, f32>),
         Line::new::<f32>("sum", LARGE).extra("misaligned").cell(sum::<f32, f32>),
         Line::new::<f16>("sum", LARGE).extra("half").cell(sum::<f16, f32>),
@@ -79,4 +84,17 @@ fn arg_max<T: Item>(rig: &Rig, line: Line) -> Result<Timing> {
     let expected = reference::arg_max(&host).context("the input is empty")?;
     check(rig, &index, &[expected.0 as u64])?;
     check(rig, &value, &[expected.1]).map(|()| timing)
+}
+
+/// CUB sums the predicate with `TransformReduce`.
+fn count_if(rig: &Rig, line: Line) -> Result<Timing> {
+    let (host, input, _) = line.input(rig, |i| uniform::<i32>(i, 2.0))?;
+    let plan = DeviceReduce::count_if(&rig.queue, line.items)?;
+    let (mut temp, mut count) =
+        (rig.queue.temp_storage(plan.temp_storage_bytes())?, rig.queue.alloc(1)?);
+    let args = Args { count: count.view().address(), threshold: 1.0, ..line.args(&input, &count) };
+    let timing = rig.race("count_if_i32", args, traffic::<i32>(line), || {
+        plan.run(&mut temp, &input, &mut count, Is::less_than(1))
+    })?;
+    check(rig, &count, &[reference::count_if(&host, |item| item < 1) as u64]).map(|()| timing)
 }

@@ -1,4 +1,4 @@
-//! The other members of the select and reduce families, on `i32`.
+//! The other members of the select family, on `i32`.
 
 use super::{Cell, LARGE, Line, check};
 use crate::cub::Args;
@@ -14,7 +14,7 @@ use warpfold_reference as reference;
 type Method = fn(&Rig, Job) -> Result<Timing>;
 
 pub fn extras() -> Vec<Cell> {
-    let methods: [(&str, &str, Method); 11] = [
+    let methods: [(&str, &str, Method); 10] = [
         ("select", "flagged", flagged),
         ("select", "flagged_if", flagged_if),
         ("select", "in_place", in_place),
@@ -24,7 +24,6 @@ pub fn extras() -> Vec<Cell> {
         ("select", "unique_by_key", unique_by_key),
         ("select", "partition_if", partition_if),
         ("select", "partition_flagged", partition_flagged),
-        ("sum", "count_if", count_if),
         ("sum", "reduce_by_key", reduce_by_key),
     ];
     let cell = |items, kept, (primitive, name, method): (_, _, Method)| {
@@ -222,15 +221,6 @@ fn partition_flagged(rig: &Rig, mut job: Job) -> Result<Timing> {
         plan.run(&mut job.temp, &job.values, &flags, &mut job.output, &mut job.count)
     })?;
     job.check_partition(rig, &job.host_values).map(|()| timing)
-}
-
-/// CUB sums the predicate with `TransformReduce`.
-fn count_if(rig: &Rig, mut job: Job) -> Result<Timing> {
-    let plan = DeviceReduce::count_if(&rig.queue, job.len)?;
-    let timing = rig.race(&job.method, job.args, job.traffic(4, 0), || {
-        plan.run(&mut job.temp, &job.keys, &mut job.count, Is::less_than(1))
-    })?;
-    check(rig, &job.count, &[reference::count_if(&job.host_keys, keep) as u64]).map(|()| timing)
 }
 
 fn reduce_by_key(rig: &Rig, job: Job) -> Result<Timing> {

@@ -21,12 +21,14 @@ const RUSTFLAGS: &[&str] = &[
     // Without both of these, a barrier between two branches is copied into each arm.
     "-Zmir-enable-passes=-JumpThreading",
     "-Cllvm-args=-force-attribute=convergent",
-    // A batch stays in registers only if every call on it is inlined and every loop over it unrolled.
+    // A warp tile stays in registers only if every call on it is inlined and every loop over it unrolled.
     "-Cllvm-args=-inline-threshold=100000",
     "-Cllvm-args=-unroll-threshold=10000",
     // ptxas unrolls the other loops as it sees fit, and packing bytes into vectors only adds moves.
     "-Cllvm-args=-unroll-runtime=false",
     "-Cno-vectorize-slp",
+    // A loop over warp tiles would get a second copy of its whole body, to save one test on the first.
+    "-Cllvm-args=-unroll-peel-max-count=0",
     // Both trade 32-bit index arithmetic for 64-bit registers, which is the wrong way round on a GPU.
     "-Cllvm-args=-disable-lsr",
     "-Cllvm-args=-indvars-widen-indvars=false",

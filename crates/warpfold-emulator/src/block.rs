@@ -1,28 +1,12 @@
 //! One resident block: its threads, and who among them waits for whom.
 
-use crate::scheduler::Grid;
+use crate::state::{BlockState, Grid};
 use crate::thread::{Site, Stop, Thread};
 use crate::{Fault, LANES};
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
-use std::cell::{Cell, RefCell};
+use fastrand::Rng;
 use std::rc::Rc;
-
-/// The values of a warp operation. Lanes that race ahead to the next one fill `sent` again while
-/// the others still read `delivered`.
-#[derive(Default)]
-pub(crate) struct Mail {
-    pub(crate) sent: [u32; LANES],
-    pub(crate) delivered: [u32; LANES],
-}
-
-/// What a block's threads share.
-pub(crate) struct BlockState<'a> {
-    pub(crate) index: u32,
-    pub(crate) grid: &'a Grid<'a>,
-    pub(crate) shared: Vec<Cell<u8>>,
-    pub(crate) mail: Vec<RefCell<Mail>>,
-}
 
 /// Threads that wait at one call.
 #[derive(Default)]
@@ -53,6 +37,8 @@ struct Warp {
     meeting: Meeting,
     /// Whether it has been in a waiting loop since its last barrier.
     waits: bool,
+    /// Whether a lane is about to make an atomic access.
+    contends: bool,
 }
 
 pub(crate) struct Block<'a> {
@@ -66,11 +52,7 @@ pub(crate) struct Block<'a> {
 impl<'a> Block<'a> {
     pub(crate) fn start(index: u32, grid: &'a Grid<'a>, stacks: &mut Vec<DefaultStack>) -> Self {
         let size = grid.launch.threads as usize;
-        let mut garbage = vec![0; grid.launch.shared_bytes as usize];
-        grid.rng.borrow_mut().fill(&mut garbage);
-        let shared = garbage.into_iter().map(Cell::new).collect();
-        let mail = (0..size / LANES).map(|_| RefCell::default()).collect();
-        let state = Rc::new(BlockState { index, grid, shared, mail });
+        let state = Rc::new(BlockState::new(index, grid));
 
         let threads = stacks.drain(stacks.len() - size..).zip(0..).map(|(stack, index)| {
             let block = Rc::clone(&state);
@@ -82,7 +64,7 @@ impl<'a> Block<'a> {
         });
         let threads = threads.collect();
         let warps = (0..size / LANES)
-            .map(|_| Warp { ready: !0, meeting: Meeting::default(), waits: false })
+            .map(|_| Warp { ready: !0, meeting: Meeting::default(), waits: false, contends: false })
             .collect();
         Self { threads, state, warps, barrier: Meeting::default(), unfinished: size }
     }
@@ -113,22 +95,37 @@ impl<'a> Block<'a> {
         })
     }
 
-    /// Runs each ready lane to its next stop, in the order `lane ^ shuffle`. Returns whether the warp
-    /// has more to do right away.
-    pub(crate) fn step(&mut self, warp: usize, shuffle: usize) -> Result<bool, Fault> {
+    /// Runs each ready lane to its next stop, in an order from `rng`. Returns whether the warp has more to do
+    /// right away.
+    pub(crate) fn step(&mut self, warp: usize, rng: &mut Rng) -> Result<bool, Fault> {
         let (ready, block) = (self.warps[warp].ready, self.index());
         let mut spinning = false;
-        for lane in (0..LANES).map(|lane| lane ^ shuffle).filter(|lane| ready >> lane & 1 == 1) {
+        // Only an atomic can tell the order without a race, so only there is it worth a full shuffle.
+        let flip = rng.usize(..LANES);
+        let mut lanes: [usize; LANES] = std::array::from_fn(|lane| lane ^ flip);
+        if std::mem::take(&mut self.warps[warp].contends) {
+            rng.shuffle(&mut lanes);
+        }
+        for lane in lanes.into_iter().filter(|lane| ready >> lane & 1 == 1) {
             let own = &mut self.warps[warp];
             own.ready &= !(1 << lane);
             match self.threads[warp * LANES + lane].resume(()) {
                 CoroutineResult::Return(()) => self.unfinished -= 1,
-                CoroutineResult::Yield(Stop::Interleave) => own.ready |= 1 << lane,
+                CoroutineResult::Yield(Stop::Atomic) => {
+                    own.ready |= 1 << lane;
+                    own.contends = true;
+                }
                 CoroutineResult::Yield(Stop::Spin) => {
                     own.ready |= 1 << lane;
                     spinning = true;
                 }
-                CoroutineResult::Yield(Stop::Warp(site)) => {
+                CoroutineResult::Yield(Stop::WarpSync(site)) => {
+                    if own.meeting.arrive(site, LANES, block)? {
+                        self.state.order.borrow_mut().sync_warp(warp);
+                        own.ready = !0;
+                    }
+                }
+                CoroutineResult::Yield(Stop::Shuffle(site)) => {
                     if own.meeting.arrive(site, LANES, block)? {
                         let mut mail = self.state.mail[warp].borrow_mut();
                         mail.delivered = mail.sent;
@@ -137,6 +134,7 @@ impl<'a> Block<'a> {
                 }
                 CoroutineResult::Yield(Stop::Barrier(site)) => {
                     if self.barrier.arrive(site, self.threads.len(), block)? {
+                        self.state.order.borrow_mut().barrier();
                         self.warps
                             .iter_mut()
                             .for_each(|warp| (warp.ready, warp.waits) = (!0, false));

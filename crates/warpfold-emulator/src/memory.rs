@@ -1,106 +1,188 @@
-//! Checked access to global and shared memory.
+//! Checked access to global and shared memory. A fault names the caller's line.
 //!
 //! Every function here panics outside a kernel.
 
-use crate::Fault;
-use crate::scheduler::SPINS_TO_DEADLOCK;
-use crate::thread::{Stop, Thread};
+use crate::state::{SPINS_TO_DEADLOCK, Stores};
+use crate::thread::{Site, Stop, Thread};
+use crate::{Access, AccessKind, Fault, Space};
+use std::panic::Location;
 
-/// Where an address points.
-#[derive(Clone, Copy, Debug)]
-pub enum Space {
-    /// The launch's regions.
-    Global,
-    /// The block's shared memory, whose first byte is at address 0.
-    Shared,
+/// Some bytes, and the alignment that an access to them needs.
+#[derive(Clone, Copy)]
+struct Bytes {
+    space: Space,
+    address: u64,
+    len: usize,
+    align: usize,
+}
+
+impl Bytes {
+    fn atomic(space: Space, address: u64, len: usize) -> Self {
+        Self { space, address, len, align: len }
+    }
 }
 
 impl Thread<'_> {
-    /// Checks an access, and returns a pointer that is valid for it.
-    fn locate(
+    /// Checks that the bytes exist, and returns the index of their region if they are global.
+    fn locate(&self, Bytes { space, address, len, align }: Bytes, writes: bool) -> Option<usize> {
+        let (end, regions) = (address.saturating_add(len as u64), self.block.grid.launch.regions);
+        let problem = match space {
+            _ if !address.is_multiple_of(align as u64) => "misaligned",
+            Space::Shared if end <= self.block.shared.len() as u64 => return None,
+            Space::Shared => "out-of-bounds shared",
+            Space::Global => match regions
+                .iter()
+                .position(|r| r.address <= address && end <= r.address + r.bytes)
+            {
+                Some(region) if writes && !regions[region].writable => "read-only global",
+                Some(region) => return Some(region),
+                None => "out-of-bounds global",
+            },
+        };
+        self.fail(Fault::Access {
+            block: self.block.index,
+            thread: self.index,
+            problem,
+            address,
+            bytes: len,
+        })
+    }
+
+    /// Checks and records an access, and returns a pointer that is valid for it.
+    fn access(&self, bytes: Bytes, kind: AccessKind, site: Site) -> *mut u8 {
+        let (Bytes { space, address, len, .. }, grid) = (bytes, self.block.grid);
+        let (pointer, shadow, start) = match self.locate(bytes, kind.writes()) {
+            None => (
+                self.block.shared[address as usize..].as_ptr().cast_mut().cast(),
+                Some(&self.block.shadow),
+                0,
+            ),
+            Some(index) => {
+                let (region, pointer) = (
+                    grid.launch.regions[index],
+                    std::ptr::with_exposed_provenance_mut(address as usize),
+                );
+                (pointer, region.writable.then(|| &grid.shadows[index]), region.address & !3)
+            }
+        };
+        let Some(shadow) = shadow else { return pointer };
+
+        let (order, thread) = (self.block.order.borrow(), self.index as u16);
+        let second = Access { kind, block: self.block.index, thread, site, time: order.now() };
+        let range = ((address - start) as usize, len);
+        let recorded =
+            shadow.borrow_mut().record(range, second, |earlier| order.precedes(earlier, thread));
+        drop(order);
+        recorded.map_or_else(
+            |first| self.fail(Fault::Race { space, address, first, second }),
+            |()| pointer,
+        )
+    }
+
+    /// Lets other threads run, then accesses `N` bytes in one step.
+    fn atomic<const N: usize>(
         &self,
         space: Space,
         address: u64,
-        bytes: usize,
-        align: usize,
-        write: bool,
-    ) -> *mut u8 {
-        let fail = |problem| -> ! {
-            let (block, thread) = (self.block.index, self.index);
-            self.fail(Fault::Access { block, thread, problem, address, bytes })
-        };
-        if address & (align as u64 - 1) != 0 {
-            fail("misaligned");
-        }
-        let end = address.saturating_add(bytes as u64);
-        match space {
-            Space::Shared => match self.block.shared.get(address as usize..end as usize) {
-                Some(cells) => cells.as_ptr().cast_mut().cast(),
-                None => fail("out-of-bounds shared"),
-            },
-            Space::Global => {
-                let mut regions = self.block.grid.launch.regions.iter();
-                match regions.find(|r| r.address <= address && end <= r.address + r.bytes) {
-                    Some(region) if write && !region.writable => fail("read-only global"),
-                    Some(_) => std::ptr::with_exposed_provenance_mut(address as usize),
-                    None => fail("out-of-bounds global"),
-                }
-            }
-        }
+        kind: AccessKind,
+        site: Site,
+    ) -> *mut [u8; N] {
+        self.stop(Stop::Atomic);
+        self.access(Bytes::atomic(space, address, N), kind, site).cast()
+    }
+
+    /// Under some seeds it mostly returns the first value stored rather than the latest, as a relaxed
+    /// load may. That shows a kernel what a GPU with hundreds of resident blocks would. It catches up
+    /// once the whole grid has waited for long.
+    fn load(&self, address: u64, acquires: bool, site: Site) -> u64 {
+        // SAFETY: the pointer is valid for this access.
+        let latest = u64::from_ne_bytes(unsafe {
+            *self.atomic(Space::Global, address, AccessKind::AtomicRead, site)
+        });
+        let (grid, stores) = (self.block.grid, self.block.grid.stores.borrow());
+        let Some(stores) = stores.get(&address) else { return latest };
+        let is_stuck = grid.spins.get() > SPINS_TO_DEADLOCK / 8;
+        let lags = grid.lagging && !is_stuck && grid.rng.borrow_mut().u8(..) != 0;
+        let (value, clock) =
+            if lags { stores.first.clone() } else { (latest, stores.latest.clone()) };
+        self.block.order.borrow_mut().observe(self.index as u16, clock, acquires);
+        value
     }
 }
 
 /// Fills `into` from an address that must be a multiple of `align`.
+#[track_caller]
 pub fn read(space: Space, address: u64, into: &mut [u8], align: usize) {
-    let from = Thread::with(|thread| thread.locate(space, address, into.len(), align, false));
-    // SAFETY: `locate` found these bytes in shared memory or in a region that the launch vouched for.
+    let (bytes, site) = (Bytes { space, address, len: into.len(), align }, Location::caller());
+    let from = Thread::with(|thread| thread.access(bytes, AccessKind::Read, site));
+    // SAFETY: `access` found these bytes in shared memory or in a region that the launch vouched for.
     unsafe { from.copy_to(into.as_mut_ptr(), into.len()) }
 }
 
 /// Copies `from` to an address that must be a multiple of `align`.
+#[track_caller]
 pub fn write(space: Space, address: u64, from: &[u8], align: usize) {
-    let into = Thread::with(|thread| thread.locate(space, address, from.len(), align, true));
-    // SAFETY: `locate` found these bytes in shared memory, which is cells, or in a writable region.
+    let (bytes, site) = (Bytes { space, address, len: from.len(), align }, Location::caller());
+    let into = Thread::with(|thread| thread.access(bytes, AccessKind::Write, site));
+    // SAFETY: `access` found these bytes in shared memory, which is cells, or in a writable region.
     unsafe { into.copy_from(from.as_ptr(), from.len()) }
 }
 
-/// Lets other threads run, then replaces the `N` bytes at `address` in one step. Returns the old ones.
+/// Checks that a byte of global memory exists. A prefetch is no access, so it cannot race.
+pub fn prefetch(address: u64) {
+    Thread::with(|thread| thread.locate(Bytes::atomic(Space::Global, address, 1), false));
+}
+
+/// Atomically replaces the `N` bytes at `address`, and returns the old ones. It neither releases nor acquires.
+#[track_caller]
 pub fn update<const N: usize>(
     space: Space,
     address: u64,
     f: impl FnOnce([u8; N]) -> [u8; N],
 ) -> [u8; N] {
-    Thread::with(|thread| thread.stop(Stop::Interleave));
-    let mut old = [0; N];
-    read(space, address, &mut old, N);
-    write(space, address, &f(old), N);
-    old
+    let site = Location::caller();
+    let bytes = Thread::with(|thread| thread.atomic(space, address, AccessKind::AtomicWrite, site));
+    // SAFETY: the pointer is valid for this access.
+    unsafe { bytes.replace(f(*bytes)) }
 }
 
-/// A store that other blocks may be waiting for.
+/// Atomically reads the latest `N` bytes at `address`. It acquires nothing, even with a fence.
+#[track_caller]
+pub fn peek<const N: usize>(space: Space, address: u64) -> [u8; N] {
+    let site = Location::caller();
+    // SAFETY: the pointer is valid for this access.
+    unsafe { *Thread::with(|thread| thread.atomic(space, address, AccessKind::AtomicRead, site)) }
+}
+
+/// A store that other blocks may be waiting for. It releases what came before this thread's last [`fence`].
+#[track_caller]
 pub fn store_relaxed(address: u64, value: u64) {
     update(Space::Global, address, |_| value.to_ne_bytes());
     Thread::with(|thread| {
-        let grid = thread.block.grid;
-        grid.first_stores.borrow_mut().entry(address).or_insert(value);
+        let (grid, clock) =
+            (thread.block.grid, thread.block.order.borrow().released(thread.index as u16));
+        let first = || Stores { first: (value, clock.clone()), latest: clock.clone() };
+        grid.stores.borrow_mut().entry(address).or_insert_with(first).latest = clock.clone();
         grid.spins.set(0);
     });
 }
 
-/// A load of a word that other blocks write with [`store_relaxed`].
-///
-/// Under some seeds it mostly returns the first value stored rather than the latest, as a relaxed
-/// load may. That shows a kernel what a GPU with hundreds of resident blocks would. It catches up
-/// once the whole grid has waited for long.
+/// A load of a word that other blocks write with [`store_relaxed`]. It may be stale. This thread's next [`fence`]
+/// acquires what that store released.
+#[track_caller]
 pub fn load_relaxed(address: u64) -> u64 {
-    let stale = Thread::with(|thread| {
-        thread.stop(Stop::Interleave);
-        let grid = thread.block.grid;
-        let is_stuck = grid.spins.get() > SPINS_TO_DEADLOCK / 8;
-        let lags = grid.lagging && !is_stuck && grid.rng.borrow_mut().u8(..) != 0;
-        lags.then(|| grid.first_stores.borrow().get(&address).copied()).flatten()
-    });
-    let mut latest = [0; 8];
-    read(Space::Global, address, &mut latest, 8);
-    stale.unwrap_or(u64::from_ne_bytes(latest))
+    let site = Location::caller();
+    Thread::with(|thread| thread.load(address, false, site))
+}
+
+/// The same, but it acquires at once.
+#[track_caller]
+pub fn load_acquire(address: u64) -> u64 {
+    let site = Location::caller();
+    Thread::with(|thread| thread.load(address, true, site))
+}
+
+/// A fence that acquires and releases for the whole device.
+pub fn fence() {
+    Thread::with(|thread| thread.block.order.borrow_mut().fence(thread.index as u16));
 }

@@ -2,42 +2,34 @@
 
 use crate::block::Block;
 use crate::stacks::Lease;
+use crate::state::{Grid, SPINS_TO_DEADLOCK};
 use crate::{Fault, LANES, Launch};
 use fastrand::Rng;
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 
 const MOST_RESIDENT_THREADS: u32 = 2048;
 
-/// Far more turns than it takes for every resident warp to be picked.
-pub(crate) const SPINS_TO_DEADLOCK: u32 = 200_000;
-
-/// What all the threads of a launch share.
-pub(crate) struct Grid<'a> {
-    pub(crate) launch: &'a Launch<'a>,
-    pub(crate) kernel: &'a dyn Fn(),
-    pub(crate) rng: RefCell<Rng>,
-    /// Whether relaxed loads tend to return stale values.
-    pub(crate) lagging: bool,
-    pub(crate) first_stores: RefCell<BTreeMap<u64, u64>>,
-    /// Turns of waiting loops since any warp did anything else.
-    pub(crate) spins: Cell<u32>,
+impl Launch<'_> {
+    /// Runs `kernel` once for every thread of the grid. A panic in it unwinds into the caller.
+    ///
+    /// # Safety
+    ///
+    /// Each region must be host memory that is valid for reads, and for writes if it is writable,
+    /// until this returns.
+    pub unsafe fn run(&self, kernel: &dyn Fn()) -> Result<(), Fault> {
+        if !(1..=1024).contains(&self.threads) || !self.threads.is_multiple_of(LANES as u32) {
+            return Err(Fault::BlockSize(self.threads));
+        }
+        run(self, kernel)
+    }
 }
 
-pub(crate) fn run(launch: &Launch<'_>, kernel: &dyn Fn()) -> Result<(), Fault> {
+fn run(launch: &Launch<'_>, kernel: &dyn Fn()) -> Result<(), Fault> {
     let mut rng = Rng::with_seed(launch.seed);
     let room = MOST_RESIDENT_THREADS / launch.threads;
     let resident = if rng.u8(..8) == 0 { 1 } else { rng.u32(2..=room) }.min(launch.blocks);
     // Short bursts interleave finely; long ones let one warp run far ahead of its block.
     let longest_burst = [1, 8, 64, 4096][rng.usize(..4)];
-    let grid = Grid {
-        launch,
-        kernel,
-        rng: RefCell::new(rng.fork()),
-        lagging: rng.bool(),
-        first_stores: RefCell::default(),
-        spins: Cell::new(0),
-    };
+    let grid = Grid::new(launch, kernel, rng.fork());
 
     let mut lease = Lease::new((resident * launch.threads) as usize)?;
     let mut waiting = 0..launch.blocks;
@@ -53,7 +45,7 @@ pub(crate) fn run(launch: &Launch<'_>, kernel: &dyn Fn()) -> Result<(), Fault> {
         let block = &mut blocks[pick];
         let warp = block.ready_warp(rng.usize(..launch.threads as usize / LANES))?;
         for _ in 0..rng.u32(1..=longest_burst) {
-            if !block.step(warp, rng.usize(..LANES))? {
+            if !block.step(warp, &mut rng)? {
                 break;
             }
         }

@@ -2,7 +2,7 @@
 //!
 //! Every function here panics outside a kernel.
 
-use crate::block::BlockState;
+use crate::state::BlockState;
 use crate::{Fault, LANES};
 use corosensei::Yielder;
 use std::cell::Cell;
@@ -12,10 +12,11 @@ pub(crate) type Site = &'static Location<'static>;
 
 /// Why a thread hands control back to the scheduler.
 pub(crate) enum Stop {
-    /// A point where another thread's work could be seen.
-    Interleave,
+    /// It is about to make an atomic access, where another thread's work could be seen.
+    Atomic,
     Spin,
-    Warp(Site),
+    Shuffle(Site),
+    WarpSync(Site),
     Barrier(Site),
     Fault(Box<Fault>),
 }
@@ -92,7 +93,14 @@ pub fn barrier() {
     Thread::with(|thread| thread.stop(Stop::Barrier(site)));
 }
 
-/// Marks one turn of a loop that waits for another block.
+/// Waits until all lanes of the warp have reached this same call, and orders their accesses to memory.
+#[track_caller]
+pub fn sync_warp() {
+    let site = Location::caller();
+    Thread::with(|thread| thread.stop(Stop::WarpSync(site)));
+}
+
+/// Marks one round of a loop that waits for another block.
 pub fn pause() {
     Thread::with(|thread| thread.stop(Stop::Spin));
 }
@@ -104,7 +112,7 @@ fn exchange(value: u32, pick: impl FnOnce(&[u32; LANES]) -> u32) -> u32 {
     Thread::with(|thread| {
         let mail = &thread.block.mail[thread.index as usize / LANES];
         mail.borrow_mut().sent[thread.index as usize % LANES] = value;
-        thread.stop(Stop::Warp(site));
+        thread.stop(Stop::Shuffle(site));
         pick(&mail.borrow().delivered)
     })
 }

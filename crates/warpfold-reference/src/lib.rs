@@ -2,10 +2,14 @@
 
 mod histogram;
 mod reduce;
+mod scan;
 mod select;
+mod sum;
 mod value;
 
 pub use histogram::{EvenBins, channel, histogram_even, histogram_range};
-pub use reduce::{Sum, arg_max, arg_min, count_if, max, min, reduce, reduce_by_key, sum};
+pub use reduce::{arg_max, arg_min, count_if, max, min, reduce, reduce_by_key};
+pub use scan::Scan;
 pub use select::{flagged_if, indices, partition, select_if, unique_by_key};
+pub use sum::{FloatSum, Sum, sum};
 pub use value::{Exact, Value};

@@ -1,26 +1,28 @@
 //! One call's arguments: each is checked as it is taken, before anything is enqueued.
 
-use crate::backend::device::{Device, Entered, Function, Region};
+use crate::device::{Device, Entered, Function, Region};
 use crate::memory::{Guard, Loan};
 use crate::{Backend, Error, Input, Output, Queue, Result, Temp};
 use arrayvec::ArrayVec;
 use bytemuck::Pod;
 use std::alloc::Layout;
-use warpfold_kernels::launch::{Carver, Geometry, Header, Kernel};
-use warpfold_kernels::memory::{Global, Source, Span};
+use warpfold_kernels::launch::{Kernel, Launch, Limits};
+use warpfold_kernels::memory::{Span, SpanMut, Temp as Storage};
+use warpfold_kernels::tile::Counted;
 
 /// A four-channel histogram with given edges has the most.
 const MOST_REGIONS: usize = 12;
 
-/// Checked temp storage.
-pub(crate) struct Storage {
-    pub(crate) carver: Carver,
-    /// Only owned storage has one.
-    pub(crate) header: Option<Header>,
-}
+/// A checked input.
+pub(crate) type InputSpan<T> = Counted<Span<T>>;
 
+/// The name of an argument, and the argument.
+pub(crate) type Named<T> = (&'static str, T);
+
+/// The spans that a call hands out are valid for the launches that it makes itself.
 pub(crate) struct Call<'a, B> {
     backend: &'a B,
+    storage: Storage,
     arguments: Arguments<'a>,
 }
 
@@ -45,7 +47,7 @@ impl<'a> Arguments<'a> {
         let is_own =
             loan.owner.is_some_and(|owner| std::ptr::addr_eq(&*owner.device, &*self.device));
         if let Some(owner) = loan.owner.filter(|_| !is_own) {
-            if loan.has_header {
+            if loan.private_bytes != 0 {
                 return Err(Error::ForeignMemory {
                     argument,
                     problem: "is temp storage of another queue",
@@ -117,7 +119,7 @@ impl<'a, B: Backend> Call<'a, B> {
             guards: ArrayVec::new(),
             device,
         };
-        Ok(Self { backend: &queue.backend, arguments })
+        Ok(Self { backend: &queue.backend, storage: Storage::borrowed(SpanMut::EMPTY), arguments })
     }
 
     pub(crate) fn device(&self) -> &dyn Device {
@@ -128,23 +130,37 @@ impl<'a, B: Backend> Call<'a, B> {
         &mut self,
         argument: &'static str,
         input: &'a impl Input<B, T>,
-    ) -> Result<Source<T>> {
+    ) -> Result<InputSpan<T>> {
         let loan = input.__lend(self.backend, argument)?;
-        let span = Span { start: Global::at(loan.address), len: loan.len as u64 };
-        let limit = loan.limit.map_or(Global::NULL, Global::at);
+        let (address, len, limit) = (loan.address, loan.len as u64, loan.limit);
         self.arguments.admit(argument, loan, Layout::new::<T>(), false)?;
-        Ok(Source { span, limit })
+        // SAFETY: both were just checked, and stay borrowed for as long as the call.
+        unsafe {
+            Ok(Counted {
+                source: Span::new(address, len),
+                count: Span::new(limit.unwrap_or(0), limit.is_some().into()),
+            })
+        }
     }
 
     pub(crate) fn output<T: Pod>(
         &mut self,
         argument: &'static str,
         output: &'a mut impl Output<B, T>,
-    ) -> Result<Span<T>> {
+    ) -> Result<SpanMut<T>> {
         let loan = output.__lend_mut(self.backend, argument)?;
-        let span = Span { start: Global::at(loan.address), len: loan.len as u64 };
-        self.arguments.admit(argument, loan, Layout::new::<T>(), true)?;
-        Ok(span)
+        self.writable(argument, loan)
+    }
+
+    /// An output of exactly `len` items.
+    pub(crate) fn output_of<T: Pod>(
+        &mut self,
+        len: u64,
+        argument: &'static str,
+        output: &'a mut impl Output<B, T>,
+    ) -> Result<SpanMut<T>> {
+        let span = self.output(argument, output)?;
+        Error::check_len(argument, span.len(), len).map(|()| span)
     }
 
     /// An output of exactly one item.
@@ -152,58 +168,69 @@ impl<'a, B: Backend> Call<'a, B> {
         &mut self,
         argument: &'static str,
         output: &'a mut impl Output<B, T>,
-    ) -> Result<Global<T>> {
-        let span = self.output(argument, output)?;
-        Error::check_len(argument, span.len, 1).map(|()| span.start)
+    ) -> Result<SpanMut<T>> {
+        self.output_of(1, argument, output)
     }
 
-    pub(crate) fn temp(&mut self, temp: &'a mut impl Temp<B>, needed: usize) -> Result<Storage> {
-        let mut loan = temp.__lend_temp(self.backend)?;
-        if loan.len < needed {
-            return Err(Error::TempTooSmall { bytes: loan.len, needed });
+    fn writable<T: Pod>(&mut self, argument: &'static str, loan: Loan<'a>) -> Result<SpanMut<T>> {
+        let (address, len) = (loan.address, loan.len as u64);
+        self.arguments.admit(argument, loan, Layout::new::<T>(), true)?;
+        // SAFETY: it was just checked, and stays borrowed exclusively for as long as the call.
+        Ok(unsafe { SpanMut::new(address, len) })
+    }
+
+    pub(crate) fn take_temp(&mut self, temp: &'a mut impl Temp<B>, needed: usize) -> Result<()> {
+        let loan = temp.__lend_temp(self.backend)?;
+        let (private, bytes) = (loan.private_bytes, loan.len - loan.private_bytes as usize);
+        if bytes < needed {
+            return Err(Error::TempTooSmall { bytes, needed });
         }
-        let carver = Carver::at(loan.address);
-        let header = loan.has_header.then(|| {
-            (loan.address, loan.len) =
-                (loan.address - Header::BYTES, loan.len + Header::BYTES as usize);
-            Header::at(loan.address)
-        });
-        self.arguments
-            .admit("temp", loan, Layout::new::<u8>(), true)
-            .map(|()| Storage { carver, header })
+        let whole = self.writable::<u8>("temp", loan)?;
+        self.storage = match private {
+            0 => Storage::borrowed(whole),
+            _ => Storage::owned(whole.part(0, private), whole.part(private, u64::MAX)),
+        };
+        Ok(())
+    }
+
+    /// What a kernel's tuning makes a launch from.
+    pub(crate) fn resources(&mut self) -> (&Limits, &mut Storage) {
+        (self.arguments.device.limits(), &mut self.storage)
     }
 
     /// Enqueues a fill with zeros.
     ///
     /// # Safety
     ///
-    /// `span` must lie in an output or the temp storage of this call.
-    pub(crate) unsafe fn zero<T>(&self, span: Span<T>) -> Result<()> {
-        if span.len == 0 {
+    /// `span` must come from this call.
+    pub(crate) unsafe fn zero<T: Pod>(&self, span: SpanMut<T>) -> Result<()> {
+        if span.len() == 0 {
             return Ok(());
         }
         // SAFETY: the caller's promise.
-        unsafe { self.device().zero(span.start.address, span.len as usize * size_of::<T>()) }
+        unsafe { self.device().zero(span.address(), span.len() as usize * size_of::<T>()) }
     }
 
-    /// Enqueues a kernel.
+    /// Enqueues a kernel, after any fill of temp storage that it asked for.
     ///
     /// # Safety
     ///
-    /// `function` must be this queue's, for `K`, and `geometry` what the kernel's tuning gives. Every
-    /// address in `kernel` must come from this call, and be prepared as its field says.
+    /// `function` must be this queue's, and every span in `launch` must come from this call.
     pub(crate) unsafe fn launch<K: Kernel>(
-        &self,
-        function: Function,
-        geometry: Geometry,
-        kernel: &K,
+        &mut self,
+        function: Function<K>,
+        launch: &Launch<K>,
     ) -> Result<()> {
-        // SAFETY: the caller's promise; the regions were checked as they were added.
+        let (to_zero, parameter) =
+            (self.storage.take_to_zero(), std::ptr::from_ref(launch.kernel()).cast());
+        // SAFETY: the function takes a `K`, the regions were checked as they were added, and the caller vouches that
+        // the kernel keeps to them.
         unsafe {
+            self.zero(to_zero)?;
             self.device().launch(
-                function,
-                geometry,
-                std::ptr::from_ref(kernel).cast(),
+                function.raw(),
+                launch.geometry(),
+                parameter,
                 &self.arguments.regions,
             )
         }

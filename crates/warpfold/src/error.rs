@@ -185,6 +185,18 @@ impl Error {
         }
     }
 
+    /// Checks that two buffers, each a name and a length, are equally long.
+    pub(crate) fn check_parallel(
+        (argument, len): (&'static str, u64),
+        (other, needed): (&str, u64),
+    ) -> Result<()> {
+        if len == needed {
+            return Ok(());
+        }
+        let needed = format!("as long as `{other}`, which has {needed}");
+        Err(Self::invalid(argument, format_args!("{len} items long"), needed))
+    }
+
     pub(crate) fn check_len(argument: &'static str, len: u64, needed: u64) -> Result<()> {
         if len == needed {
             Ok(())

@@ -1,5 +1,5 @@
-//! Device-wide select, reduce and histogram for NVIDIA GPUs, in the manner of CUB, with kernels written
-//! in Rust.
+//! Device-wide select, reduce, scan and histogram for NVIDIA GPUs, in the manner of CUB, with kernels
+//! written in Rust.
 //!
 //! A [`Queue`] wraps a stream of one [`backend`]. Each primitive has two forms:
 //!
@@ -22,8 +22,8 @@
 //! # Ok::<(), warpfold::Error>(())
 //! ```
 //!
-//! The plans come from [`DeviceSelect`], [`DevicePartition`], [`DeviceReduce`] and [`DeviceHistogram`].
-//! [`kernels!`] compiles them for your own types and functions.
+//! The plans come from [`DeviceSelect`], [`DevicePartition`], [`DeviceReduce`], [`DeviceScan`] and
+//! [`DeviceHistogram`]. [`kernels!`] compiles them for your own types and functions.
 //!
 //! # Errors
 //!
@@ -51,7 +51,8 @@
 
 mod declare;
 
-pub use warpfold_kernels::image::{Compiled, kind};
+pub use warpfold_kernels::image::Compiled;
+pub use warpfold_kernels::kinds::kind;
 pub use warpfold_kernels::number::{Number, SumOf};
 pub use warpfold_kernels::ops::{Extreme, Is, Key, Plus, Predicate, Reducer, Transform};
 
@@ -59,6 +60,8 @@ pub use warpfold_kernels::ops::{Extreme, Is, Key, Plus, Predicate, Reducer, Tran
 pub mod backend;
 #[cfg(not(target_arch = "nvptx64"))]
 mod call;
+#[cfg(not(target_arch = "nvptx64"))]
+mod device;
 #[cfg(not(target_arch = "nvptx64"))]
 mod error;
 #[cfg(not(target_arch = "nvptx64"))]
@@ -72,6 +75,8 @@ mod queue;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod reduce;
 #[cfg(not(target_arch = "nvptx64"))]
+pub mod scan;
+#[cfg(not(target_arch = "nvptx64"))]
 pub mod select;
 
 #[cfg(not(target_arch = "nvptx64"))]
@@ -82,6 +87,7 @@ pub use {
     memory::{Buffer, Counted, Input, Output, Temp, TempStorage, View, ViewMut},
     queue::Queue,
     reduce::DeviceReduce,
+    scan::DeviceScan,
     select::{DevicePartition, DeviceSelect},
 };
 
@@ -94,5 +100,5 @@ pub mod __private {
     pub use cust;
     #[cfg(target_arch = "nvptx64")]
     pub use warpfold_kernels::probe;
-    pub use warpfold_kernels::{declare, entry, image};
+    pub use warpfold_kernels::{declare, entry, image, kernels_line, kinds};
 }

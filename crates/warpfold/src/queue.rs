@@ -1,14 +1,13 @@
 //! A stream and what warpfold keeps for it.
 
 use crate::backend::Stream;
-use crate::backend::device::{Device, Entered, Opened};
-use crate::call::Call;
+use crate::call::{Call, InputSpan};
+use crate::device::{Device, Entered, Opened};
 use crate::memory::Allocation;
 use crate::{Backend, Buffer, Error, Input, Output, Result, TempStorage};
 use bytemuck::Pod;
 use std::fmt;
 use std::sync::Arc;
-use warpfold_kernels::memory::Source;
 
 /// A stream, its device's limits and the kernels loaded for it. Clones are the same queue.
 ///
@@ -61,20 +60,19 @@ impl<B: Backend> Queue<B> {
     /// Copies `items` over `output`, which must be as long, after all queued work. It waits for that.
     pub fn upload_into<T: Pod>(&self, items: &[T], output: &mut impl Output<B, T>) -> Result<()> {
         let mut call = self.waiting_call()?;
-        let output = call.output("output", output)?;
-        Error::check_len("output", output.len, items.len() as u64)?;
+        let output = call.output_of(items.len() as u64, "output", output)?;
         if size_of_val(items) == 0 {
             return Ok(());
         }
         // SAFETY: the output was checked, and is as long as the items.
-        unsafe { call.device().upload(output.start.address, bytemuck::cast_slice(items)) }
+        unsafe { call.device().upload(output.address(), bytemuck::cast_slice(items)) }
     }
 
     /// Waits for all queued work and copies `input` to the host.
     pub fn download<T: Pod>(&self, input: &impl Input<B, T>) -> Result<Vec<T>> {
         let mut call = self.waiting_call()?;
-        let source = call.input("input", input)?;
-        let len = Self::resolve(&call, source)?;
+        let input = call.input("input", input)?;
+        let len = Self::resolve(&call, input)?;
         let out_of_memory = |()| Error::OutOfMemory { bytes: len as u128 * size_of::<T>() as u128 };
         let mut items = bytemuck::allocation::try_zeroed_vec(len).map_err(out_of_memory)?;
         if size_of_val(&*items) == 0 {
@@ -82,8 +80,7 @@ impl<B: Backend> Queue<B> {
         }
         // SAFETY: the input was checked, and is at least as long as the items.
         unsafe {
-            call.device()
-                .download(source.span.start.address, bytemuck::cast_slice_mut(&mut items))?
+            call.device().download(input.source.address(), bytemuck::cast_slice_mut(&mut items))?
         };
         Ok(items)
     }
@@ -101,15 +98,15 @@ impl<B: Backend> Queue<B> {
     }
 
     /// The length of one of `call`'s inputs, for which its count on the device may have to be read.
-    fn resolve<T>(call: &Call<'_, B>, source: Source<T>) -> Result<usize> {
+    fn resolve<T: Pod>(call: &Call<'_, B>, input: InputSpan<T>) -> Result<usize> {
         let mut limit = u64::MAX;
-        if source.limit.address != 0 {
+        if input.count.len() != 0 {
             // SAFETY: the count was checked along with the input.
             unsafe {
-                call.device().download(source.limit.address, bytemuck::bytes_of_mut(&mut limit))?
+                call.device().download(input.count.address(), bytemuck::bytes_of_mut(&mut limit))?
             };
         }
-        Ok(source.span.len.min(limit) as usize)
+        Ok(input.source.len().min(limit) as usize)
     }
 
     /// What the plan of a one-call form must allow for. It refuses a capture before anything is loaded.
@@ -120,8 +117,8 @@ impl<B: Backend> Queue<B> {
     /// How many items of `input` count.
     pub(crate) fn len<T: Pod>(&self, input: &impl Input<B, T>) -> Result<u64> {
         let mut call = self.waiting_call()?;
-        let source = call.input("input", input)?;
-        Ok(Self::resolve(&call, source)? as u64)
+        let input = call.input("input", input)?;
+        Ok(Self::resolve(&call, input)? as u64)
     }
 
     /// Has `run` enqueue a plan that needs `temp_bytes`, and returns the scalar that it wrote.

@@ -8,12 +8,7 @@ pub(crate) mod thread {
 
 pub(crate) mod warp {
     use warpfold_emulator::thread::index;
-    pub(crate) use warpfold_emulator::thread::{ballot, shuffle};
-
-    #[track_caller]
-    pub(crate) fn sync() {
-        ballot(false);
-    }
+    pub(crate) use warpfold_emulator::thread::{ballot, shuffle, sync_warp as sync};
 
     #[track_caller]
     pub(crate) fn shuffle_up(value: u32, distance: u32) -> u32 {
@@ -27,32 +22,39 @@ pub(crate) mod warp {
 }
 
 pub(crate) mod global {
-    use warpfold_emulator::memory::{self, Space::Global};
+    use warpfold_emulator::{Space::Global, memory};
 
+    #[track_caller]
     pub(crate) unsafe fn read(address: u64, into: &mut [u8], width: usize) {
         memory::read(Global, address, into, width);
     }
 
+    #[track_caller]
     pub(crate) unsafe fn write(address: u64, from: &[u8], width: usize) {
         memory::write(Global, address, from, width);
     }
 
-    pub(crate) unsafe fn stream(address: u64, word: u32) {
-        memory::write(Global, address, &word.to_ne_bytes(), 4);
+    pub(crate) fn anchor(address: u64) -> u64 {
+        address
     }
 
+    pub(crate) use write as stream;
+
+    #[track_caller]
     pub(crate) unsafe fn prefetch(address: u64) {
-        memory::read(Global, address, &mut [0], 1);
+        memory::prefetch(address);
     }
 }
 
 pub(crate) mod shared {
-    use warpfold_emulator::memory::{self, Space::Shared};
+    use warpfold_emulator::{Space::Shared, memory};
 
+    #[track_caller]
     pub(crate) unsafe fn read(address: u32, into: &mut [u8], width: usize) {
         memory::read(Shared, address.into(), into, width);
     }
 
+    #[track_caller]
     pub(crate) unsafe fn write(address: u32, from: &[u8], width: usize) {
         memory::write(Shared, address.into(), from, width);
     }
@@ -67,53 +69,64 @@ pub(crate) mod shared {
 }
 
 pub(crate) mod atomic {
-    use warpfold_emulator::memory::{self, Space};
+    pub(crate) use warpfold_emulator::memory::fence;
+    use warpfold_emulator::{Space, memory};
 
+    #[track_caller]
     fn update_u32(space: Space, address: u64, f: impl FnOnce(u32) -> u32) -> u32 {
         u32::from_ne_bytes(memory::update(space, address, |old| {
             f(u32::from_ne_bytes(old)).to_ne_bytes()
         }))
     }
 
-    /// The emulator never reorders a thread's own accesses.
-    pub(crate) fn fence() {}
-
+    #[track_caller]
     pub(crate) unsafe fn load(address: u64) -> u64 {
         memory::load_relaxed(address)
     }
 
-    pub(crate) use load as acquire;
+    #[track_caller]
+    pub(crate) unsafe fn acquire(address: u64) -> u64 {
+        memory::load_acquire(address)
+    }
 
+    #[track_caller]
     pub(crate) unsafe fn store(address: u64, value: u64) {
         memory::store_relaxed(address, value);
     }
 
+    #[track_caller]
     pub(crate) unsafe fn load_u32(address: u64) -> u32 {
-        update_u32(Space::Global, address, |old| old)
+        u32::from_ne_bytes(memory::peek(Space::Global, address))
     }
 
+    #[track_caller]
     pub(crate) unsafe fn store_u32(address: u64, value: u32) {
         update_u32(Space::Global, address, |_| value);
     }
 
+    #[track_caller]
     pub(crate) unsafe fn add_u32(address: u64, value: u32) {
         update_u32(Space::Global, address, |old| old.wrapping_add(value));
     }
 
+    #[track_caller]
     pub(crate) unsafe fn add_u64(address: u64, value: u64) {
         memory::update(Space::Global, address, |old| {
             u64::from_ne_bytes(old).wrapping_add(value).to_ne_bytes()
         });
     }
 
+    #[track_caller]
     pub(crate) unsafe fn shared_increment(address: u32) {
         update_u32(Space::Shared, address.into(), |old| old.wrapping_add(1));
     }
 
+    #[track_caller]
     pub(crate) unsafe fn shared_load(address: u32) -> u32 {
-        update_u32(Space::Shared, address.into(), |old| old)
+        u32::from_ne_bytes(memory::peek(Space::Shared, address.into()))
     }
 
+    #[track_caller]
     pub(crate) unsafe fn shared_claim(address: u32, value: u32) -> u32 {
         update_u32(Space::Shared, address.into(), |old| if old == 0 { value } else { old })
     }
@@ -122,6 +135,14 @@ pub(crate) mod atomic {
 pub(crate) mod math {
     pub(crate) fn opaque(word: u32) -> u32 {
         word
+    }
+
+    pub(crate) fn pack_bytes(bytes: [u8; 4]) -> u32 {
+        bytemuck::cast(bytes)
+    }
+
+    pub(crate) fn pack_halves(halves: [u16; 2]) -> u32 {
+        bytemuck::cast(halves)
     }
 
     pub(crate) fn fma(a: f64, b: f64, c: f64) -> f64 {

@@ -10,4 +10,26 @@
 #[cfg_attr(not(target_arch = "nvptx64"), path = "emulated.rs")]
 mod side;
 
-pub(crate) use side::{atomic, global, math, shared, thread, warp};
+pub(crate) use side::{atomic, global, math, shared, thread};
+
+pub(crate) mod warp {
+    use super::thread;
+
+    pub(crate) use super::side::warp::*;
+
+    pub(crate) const LANES: u32 = 32;
+
+    pub(crate) fn lane() -> u32 {
+        thread::index() % LANES
+    }
+
+    /// The warp's index in its block.
+    pub(crate) fn index() -> u32 {
+        thread::index() / LANES
+    }
+
+    /// Warps in a block.
+    pub(crate) fn count() -> u32 {
+        thread::block_size() / LANES
+    }
+}

@@ -115,13 +115,14 @@ pub(crate) mod thread {
         super::barrier_sync(0);
     }
 
-    /// One turn of a waiting loop. The round trip to L2 is pause enough.
+    /// One round of a waiting loop. The round trip to L2 is pause enough.
     pub(crate) fn pause() {}
 }
 
 pub(crate) mod warp {
     const ALL: u32 = !0;
 
+    /// Orders the lanes' accesses to memory, which a shuffle or a vote does not.
     pub(crate) fn sync() {
         super::warp_sync(ALL);
     }
@@ -146,9 +147,23 @@ pub(crate) mod warp {
 pub(crate) mod global {
     access!("global", u64, reg64);
 
-    /// Writes a word that is the first to leave L2 again, so that it does not displace prefetched input.
-    pub(crate) unsafe fn stream(address: u64, word: u32) {
-        ptx!("st.global.cs.u32 [{}], {};", reg64 address, reg32 word);
+    /// The same address, but LLVM can no longer fold an offset into the index that it came from. That would take
+    /// four instructions for each access instead of one.
+    pub(crate) fn anchor(address: u64) -> u64 {
+        let anchored;
+        // SAFETY: moves a register.
+        unsafe {
+            core::arch::asm!("mov.b64 {}, {};", out(reg64) anchored, in(reg64) address, options(pure, nomem, nostack))
+        };
+        anchored
+    }
+
+    /// `write`, of bytes that are the first to leave L2 again, so that they do not displace prefetched input.
+    pub(crate) use streaming::write as stream;
+
+    #[expect(dead_code, reason = "only stores stream")]
+    mod streaming {
+        access!("global.cs", u64, reg64);
     }
 
     /// Starts to bring the line at `address` into L2.
@@ -235,6 +250,16 @@ pub(crate) mod math {
     /// The same word, but LLVM no longer knows where it came from. ptxas drops the move.
     pub(crate) fn opaque(word: u32) -> u32 {
         ptx!(reg32 = "mov.b32 {}, {};", reg32 word)
+    }
+
+    /// As [`opaque`], of a word that is made of these. LLVM would mask and shift each one.
+    pub(crate) fn pack_bytes([a, b, c, d]: [u8; 4]) -> u32 {
+        ptx!(reg32 = "{{.reg .b32 x, y; mov.b32 x, {{{1}, {2}}}; mov.b32 y, {{{3}, {4}}}; prmt.b32 {0}, x, y, 0x6420;}}",
+            reg16 a, reg16 b, reg16 c, reg16 d)
+    }
+
+    pub(crate) fn pack_halves([a, b]: [u16; 2]) -> u32 {
+        ptx!(reg32 = "mov.b32 {}, {{{}, {}}};", reg16 a, reg16 b)
     }
 
     pub(crate) fn fma(a: f64, b: f64, c: f64) -> f64 {

@@ -1,18 +1,19 @@
-//! Work that all the threads of a block do together, and the ways in which blocks talk to each other.
+//! Collectives of a block. All its threads must make each call.
+//!
+//! One that needs shared memory says so with a type, which a kernel carves and hands to it. Loads, stores, head
+//! flags and exchanges have no barrier: each warp does its own part of the tile, so a warp may also make such a
+//! call on its own.
 
-mod carry;
-mod gate;
-mod look_back;
-mod mailbox;
+mod exchange;
+mod head_flags;
+mod load;
 mod reduce;
 mod scan;
-mod states;
+mod store;
 
-pub(crate) use carry::Carry;
-pub use gate::Gate;
-pub use look_back::LookBack;
-pub use mailbox::Mailbox;
-pub(crate) use reduce::{MOST_WARPS, reduce, reduce_bytes};
-pub use scan::Before;
-pub(crate) use scan::Scan;
-pub use states::{Sector, States};
+pub use exchange::Exchange;
+pub(crate) use head_flags::head_flags;
+pub(crate) use load::load;
+pub use reduce::Reduce;
+pub use scan::Scan;
+pub(crate) use store::store;

@@ -1,55 +1,50 @@
 //! One value from the parts of a block's threads.
 
 use crate::arch::thread;
-use crate::memory::Shared;
+use crate::memory::{Shared, SharedCarver};
 use crate::warp::{self, LANES};
 use bytemuck::Pod;
 
-/// The most warps that [`reduce`] takes.
-pub(crate) const MOST_WARPS: u32 = 16;
-
-/// The shared memory that [`reduce`] needs in a block of `warps`.
-pub(crate) const fn reduce_bytes<T>(warps: u32) -> u32 {
-    LANES * 4 + warps * size_of::<T>() as u32
+/// The shared memory of a block-wide reduction. A barrier must come before it is used again.
+#[derive(Clone, Copy)]
+pub struct Reduce<T> {
+    present: Shared<u32>,
+    parts: Shared<T>,
 }
 
-/// Combines the threads' parts in thread order. Only the first `warps` have any, and those are at
-/// most [`MOST_WARPS`]. Thread 0 gets the result.
-///
-/// # Safety
-///
-/// The block must have [`reduce_bytes`] of shared memory, which no thread still reads.
-pub(crate) unsafe fn reduce<T: Pod>(
-    part: Option<T>,
-    warps: u32,
-    neutral: Option<T>,
-    combine: impl Fn(T, T) -> T,
-) -> Option<T> {
-    let present = Shared::<u32>::base();
-    let parts = present.add(LANES).cast::<T>();
+impl<T: Pod> Reduce<T> {
+    /// The most warps that it takes.
+    pub(crate) const MOST_WARPS: u32 = 16;
 
-    let part = warp::reduce(part, LANES, neutral, &combine);
-    if warps == 1 {
-        return part;
+    pub(crate) fn new(carver: &mut SharedCarver) -> Self {
+        Self { present: carver.take(Self::MOST_WARPS), parts: carver.take(Self::MOST_WARPS) }
     }
-    if warp::lane() == 0 {
-        // SAFETY: there is a flag and a part for each warp.
-        unsafe {
-            present.add(warp::index()).write(part.is_some().into());
-            parts.add(warp::index()).write(part.unwrap_or(T::zeroed()));
+
+    /// Combines the threads' parts in thread order. Only the first `warps` have any. Thread 0 gets the result.
+    pub(crate) fn reduce(
+        self,
+        part: Option<T>,
+        warps: u32,
+        neutral: Option<T>,
+        combine: impl Fn(T, T) -> T,
+    ) -> Option<T> {
+        let part = warp::reduce(part, LANES, neutral, &combine);
+        if warps == 1 {
+            return part;
         }
+        if warp::lane() == 0 {
+            if neutral.is_none() {
+                self.present.set(warp::index(), part.is_some().into());
+            }
+            self.parts.set(warp::index(), part.unwrap_or(T::zeroed()));
+        }
+        thread::barrier();
+        if warp::index() != 0 {
+            return None;
+        }
+        let source = warp::lane().min(warps - 1);
+        let is_present = neutral.is_some() || self.present.nearest(source) != 0;
+        let part = (is_present && warp::lane() == source).then_some(self.parts.nearest(source));
+        warp::reduce(part, warps.min(Self::MOST_WARPS), neutral, combine)
     }
-    thread::barrier();
-    if warp::index() != 0 {
-        return None;
-    }
-    let source = warp::lane().min(warps - 1);
-    // SAFETY: as above.
-    let (is_present, part) = unsafe { (present.add(source).read() != 0, parts.add(source).read()) };
-    warp::reduce(
-        (is_present && warp::lane() == source).then_some(part),
-        warps.min(MOST_WARPS),
-        neutral,
-        combine,
-    )
 }

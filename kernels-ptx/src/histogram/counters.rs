@@ -2,13 +2,13 @@
 
 use crate::arch::{atomic, thread};
 use crate::launch::Limits;
-use crate::memory::{Shared, strided};
+use crate::memory::{Shared, SharedCarver, strided};
 use crate::warp::{self, LANES};
 use core::ops::Range;
 
-/// A block's counts, in shared memory. A barrier must separate clearing, counting and draining.
-pub trait Counters: Copy {
-    /// The most batches that each warp counts between clearing and draining.
+/// A way to keep a block's counts in a `Table`. A barrier must separate clearing, counting and draining.
+pub trait Counters: Copy + 'static {
+    /// The most warp tiles that each warp counts between clearing and draining.
     const ROUNDS: u64;
     /// Whether nothing reaches the output before draining.
     const WAITS: bool;
@@ -16,33 +16,48 @@ pub trait Counters: Copy {
     /// Counters for `slots` in a block that will count about `samples`.
     fn new(limits: &Limits, slots: u32, samples: u64) -> Self;
 
-    /// Their size.
-    fn shared_bytes(&self) -> u32;
+    /// The size of the table.
+    fn words(&self) -> u32;
 
     /// Counts a sample that has a slot, or gives the slot to `no_room`.
     ///
     /// # Safety
     ///
-    /// The counters must have been cleared, and `slot` be one that they were made for.
-    unsafe fn increment(&self, slot: Option<u32>, no_room: impl FnOnce(u32));
+    /// `slot` must be one that the counters were made for.
+    unsafe fn increment(table: &Table<Self>, slot: Option<u32>, no_room: impl FnOnce(u32));
 
     /// Gives `add` each of `slots` that was counted, with its count, in some thread of the block.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Self::increment`].
-    unsafe fn drain(&self, slots: Range<u32>, add: impl Fn(u32, u32));
+    fn drain(table: &Table<Self>, slots: Range<u32>, add: impl Fn(u32, u32));
+}
 
-    /// Zeroes the counters.
-    ///
+/// The shared memory of the counters `C`.
+pub struct Table<C> {
+    counters: C,
+    vectors: Shared<[u32; 4]>,
+}
+
+impl<C: Counters> Table<C> {
+    pub(super) fn new(carver: &mut SharedCarver, counters: C) -> Self {
+        Self { counters, vectors: carver.take(counters.words().div_ceil(4)) }
+    }
+
+    pub(super) fn clear(&self) {
+        for vector in strided(thread::index(), self.vectors.len(), thread::block_size()) {
+            self.vectors.set(vector, [0; 4]);
+        }
+    }
+
+    fn address(&self, word: u32) -> u32 {
+        self.vectors.start().cast::<u32>().add(word).address
+    }
+
     /// # Safety
     ///
-    /// The launch must have [`Self::shared_bytes`].
-    unsafe fn clear(&self) {
-        for vector in strided(thread::index(), self.shared_bytes() / 16, thread::block_size()) {
-            // SAFETY: the caller's promise.
-            unsafe { Shared::base().add(vector).write([0_u32; 4]) }
-        }
+    /// `word` must be below [`Counters::words`].
+    #[track_caller]
+    unsafe fn read(&self, word: u32) -> u32 {
+        // SAFETY: the caller's promise.
+        unsafe { self.vectors.start().cast::<u32>().add(word).read() }
     }
 }
 
@@ -61,10 +76,6 @@ impl Private {
     pub fn fits(limits: &Limits, slots: u32) -> bool {
         slots < limits.shared_bytes / 16 * 4
     }
-
-    fn counter(&self, slot: u32, copy: u32) -> Shared<u32> {
-        Shared::base().add(copy & (self.copies - 1)).add(slot * self.copies)
-    }
 }
 
 impl Counters for Private {
@@ -79,23 +90,24 @@ impl Counters for Private {
         Self { slots, copies: if worth_it { LANES } else { 1 } }
     }
 
-    fn shared_bytes(&self) -> u32 {
-        ((self.slots + 1) * self.copies * 4).next_multiple_of(16)
+    fn words(&self) -> u32 {
+        (self.slots + 1) * self.copies
     }
 
-    unsafe fn increment(&self, slot: Option<u32>, _: impl FnOnce(u32)) {
+    unsafe fn increment(table: &Table<Self>, slot: Option<u32>, _: impl FnOnce(u32)) {
+        let Self { slots, copies } = table.counters;
+        let own_copy = table.address(warp::lane() & (copies - 1));
         // SAFETY: the slot has its counters, as has the spare one.
-        unsafe {
-            atomic::shared_increment(self.counter(slot.unwrap_or(self.slots), warp::lane()).address)
-        }
+        unsafe { atomic::shared_increment(own_copy + slot.unwrap_or(slots) * (4 * copies)) }
     }
 
-    unsafe fn drain(&self, slots: Range<u32>, add: impl Fn(u32, u32)) {
-        for slot in strided(slots.start + thread::index(), slots.end, thread::block_size()) {
+    fn drain(table: &Table<Self>, slots: Range<u32>, add: impl Fn(u32, u32)) {
+        let (end, copies) = (slots.end.min(table.counters.slots), table.counters.copies);
+        for slot in strided(slots.start + thread::index(), end, thread::block_size()) {
             // SAFETY: the slot has its counters. Each lane starts at another copy, and so another bank.
-            let count = (0..self.copies)
-                .map(|i| unsafe { self.counter(slot, warp::lane() + i).read() })
-                .sum();
+            let copy =
+                |i: u32| unsafe { table.read(slot * copies + ((warp::lane() + i) & (copies - 1))) };
+            let count = (0..copies).map(copy).sum();
             if count != 0 {
                 add(slot, count);
             }
@@ -113,16 +125,6 @@ pub struct Cached {
     bits: u32,
 }
 
-impl Cached {
-    fn tag(&self, entry: u32) -> Shared<u32> {
-        Shared::base().add(entry)
-    }
-
-    fn count(&self, entry: u32) -> Shared<u32> {
-        self.tag(entry).add(1 << self.bits)
-    }
-}
-
 impl Counters for Cached {
     /// The table starts afresh this often, to follow data whose frequent slots change.
     const ROUNDS: u64 = 32;
@@ -133,33 +135,34 @@ impl Counters for Cached {
         Self { bits: samples.max(1).ilog2().clamp(10, fitting) }
     }
 
-    fn shared_bytes(&self) -> u32 {
-        8 << self.bits
+    fn words(&self) -> u32 {
+        2 << self.bits
     }
 
-    unsafe fn increment(&self, slot: Option<u32>, no_room: impl FnOnce(u32)) {
-        let Some(slot) = slot else { return };
+    unsafe fn increment(table: &Table<Self>, slot: Option<u32>, no_room: impl FnOnce(u32)) {
+        let (Some(slot), bits) = (slot, table.counters.bits) else { return };
         // Each block hashes differently, so that two frequent slots collide in few of them.
         let multiplier = 0x9e37_79b9_u32.wrapping_mul(2 * thread::block_index() + 1);
-        let (tag, entry) = (slot + 1, slot.wrapping_mul(multiplier) >> (32 - self.bits));
-        // SAFETY: the entry has `bits` bits.
+        let (tag, entry) = (slot + 1, table.address(slot.wrapping_mul(multiplier) >> (32 - bits)));
+        // SAFETY: the entry's index has `bits` bits.
         unsafe {
-            let mut owner = atomic::shared_load(self.tag(entry).address);
+            let mut owner = atomic::shared_load(entry);
             if owner == 0 {
-                owner = atomic::shared_claim(self.tag(entry).address, tag);
+                owner = atomic::shared_claim(entry, tag);
             }
             if owner == 0 || owner == tag {
-                atomic::shared_increment(self.count(entry).address);
+                atomic::shared_increment(entry + (4 << bits));
             } else {
                 no_room(slot);
             }
         }
     }
 
-    unsafe fn drain(&self, slots: Range<u32>, add: impl Fn(u32, u32)) {
-        for entry in strided(thread::index(), 1 << self.bits, thread::block_size()) {
-            // SAFETY: the entry has `bits` bits.
-            let (tag, count) = unsafe { (self.tag(entry).read(), self.count(entry).read()) };
+    fn drain(table: &Table<Self>, slots: Range<u32>, add: impl Fn(u32, u32)) {
+        let entries = 1 << table.counters.bits;
+        for entry in strided(thread::index(), entries, thread::block_size()) {
+            // SAFETY: each entry has a tag and a count.
+            let (tag, count) = unsafe { (table.read(entry), table.read(entries + entry)) };
             if slots.contains(&tag.wrapping_sub(1)) {
                 add(tag - 1, count);
             }

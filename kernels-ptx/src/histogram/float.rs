@@ -140,7 +140,8 @@ pub struct Lattice<T: Float> {
     range: FloatBins<T>,
 }
 
-impl<T: Float> Binner for Lattice<T> {
+// SAFETY: `FloatBins::slot` clamps the bin.
+unsafe impl<T: Float> Binner for Lattice<T> {
     type Sample = T;
 
     fn slots(&self) -> u32 {
@@ -168,9 +169,10 @@ pub struct Estimate<T: Float> {
     range: FloatBins<T>,
 }
 
-impl<T: Float> Binner for Estimate<T> {
+// SAFETY: `FloatBins::slot` clamps the bin.
+unsafe impl<T: Float> Binner for Estimate<T> {
     type Sample = T;
-    const PIXEL_REGISTERS: u32 = 128;
+    const PIXEL_THREADS: u32 = 512;
 
     fn slots(&self) -> u32 {
         self.range.bins

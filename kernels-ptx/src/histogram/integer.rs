@@ -119,7 +119,8 @@ fn multiply_add(sum: &mut [u32], factor: u32, digits: &[u32]) -> u32 {
 #[repr(transparent)]
 pub struct Narrow<T: Number>(FixedPoint<T, 2>);
 
-impl<T: Number + Into<u64>> Binner for Narrow<T> {
+// SAFETY: the bin is exact, and the window counts the bins up to that of its last sample.
+unsafe impl<T: Number + Into<u64>> Binner for Narrow<T> {
     type Sample = T;
 
     fn slots(&self) -> u32 {
@@ -143,9 +144,10 @@ impl<T: Number + Into<u64>> Binner for Narrow<T> {
 #[repr(transparent)]
 pub struct Wide<T: Number>(FixedPoint<T, 5>);
 
-impl<T: Number + Into<u64>> Binner for Wide<T> {
+// SAFETY: the bin is exact, and the window counts the bins up to that of its last sample.
+unsafe impl<T: Number + Into<u64>> Binner for Wide<T> {
     type Sample = T;
-    const REGISTERS: u32 = if size_of::<T>() == 8 { 80 } else { 64 };
+    const THREADS: u32 = if size_of::<T>() == 8 { 768 } else { 1024 };
 
     fn slots(&self) -> u32 {
         self.0.samples.bins
@@ -170,7 +172,8 @@ impl<T: Number + Into<u64>> Binner for Wide<T> {
 #[repr(transparent)]
 pub struct ByValue<B>(pub B);
 
-impl<B: Binner<Sample = u8>> Binner for ByValue<B> {
+// SAFETY: a byte is below 256, and the other binner vouches for the bins.
+unsafe impl<B: Binner<Sample = u8>> Binner for ByValue<B> {
     type Sample = u8;
 
     fn slots(&self) -> u32 {
@@ -179,6 +182,10 @@ impl<B: Binner<Sample = u8>> Binner for ByValue<B> {
 
     fn slot(&self, sample: u8) -> Option<u32> {
         Some(sample.into())
+    }
+
+    fn bins(&self) -> u32 {
+        self.0.slots()
     }
 
     fn bin(&self, slot: u32) -> Option<u32> {

@@ -10,39 +10,52 @@ mod float;
 mod integer;
 mod tuning;
 
-pub use crate::block::Gate;
 pub use counters::{Cached, Counters, Private};
 pub use edges::Search;
 pub use float::{Estimate, FloatBins, Lattice};
 pub use integer::{ByValue, IntegerBins, Narrow, Wide};
+pub use tuning::Outputs;
 
 use crate::arch::{atomic, thread};
-use crate::launch::Kernel;
-use crate::memory::{Global, Source, Span, strided};
-use crate::warp::{self, Runs};
+use crate::grid::Gate;
+use crate::launch::{Bounds, Kernel};
+use crate::memory::{Global, SharedCarver, SpanMut, strided};
+use crate::tile::{Aligned, Counted, Grouped, Source};
+use crate::warp;
 use bytemuck::Pod;
+use counters::Table;
 
 /// The most bins a channel may have.
 pub const MAX_BINS: usize = 1 << 28;
 
 /// Sorts samples into *slots*, which are what a block counts. A slot is usually just a bin.
-pub trait Binner: Copy {
+///
+/// # Safety
+///
+/// [`Self::slot`] must stay below [`Self::slots`], and [`Self::bin`] below [`Self::bins`].
+pub unsafe trait Binner: Copy + 'static {
     /// What is read.
     type Sample: Pod;
 
-    /// The register limit for one channel. With 64 a block can have 32 warps.
-    const REGISTERS: u32 = 64;
-    /// The limit for several.
-    const PIXEL_REGISTERS: u32 = 96;
+    /// The most threads that leave it enough registers for one channel. Whole fours of warps give every scheduler
+    /// the same number.
+    const THREADS: u32 = 1024;
+    /// The same for several channels.
+    const PIXEL_THREADS: u32 = 640;
 
     /// How many slots there are.
     fn slots(&self) -> u32;
 
-    /// The slot of a sample that is counted. It is below [`Self::slots`].
+    /// The slot of a sample that is counted.
     ///
     /// Binners compute a slot for every sample and drop it afterwards: with no branch between them, the
-    /// samples of a run overlap in the pipeline.
+    /// samples of a vector overlap in the pipeline.
     fn slot(&self, sample: Self::Sample) -> Option<u32>;
+
+    /// How many bins it can reach.
+    fn bins(&self) -> u32 {
+        self.slots()
+    }
 
     /// The bin that a slot's count is added to.
     fn bin(&self, slot: u32) -> Option<u32> {
@@ -53,11 +66,11 @@ pub trait Binner: Copy {
 /// One sample of each pixel, and where it is counted.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Channel<B> {
+struct Channel<B> {
     /// The words of the whole output, which may have bins that no sample can reach.
-    output: Span<u32>,
-    /// The counter of the binner's bin 0; the others follow. Null if the channel is not counted.
-    counts: Global<u8>,
+    output: SpanMut<u32>,
+    /// The counter of the binner's bin 0 in that; the others follow. Null if the channel is not counted.
+    counts: Global<u32>,
     /// The slots of earlier channels.
     first_slot: u32,
     binner: B,
@@ -75,110 +88,129 @@ pub struct Rows {
     pub stride: u64,
 }
 
-/// The histogram kernel.
+/// The histogram kernel, which bins the samples of `I` with `B` and counts them in `C`.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Histogram<B: Binner, C, const CHANNELS: usize> {
-    input: Source<B::Sample>,
+pub struct Histogram<I, B, C, const CHANNELS: usize> {
+    input: Counted<I>,
     rows: Rows,
-    /// Whether the output's counters have 64 bits rather than 32.
-    wide: bool,
+    /// Whether the outputs' counters have 64 bits rather than 32.
+    is_wide: bool,
+    /// It has the slots of all the channels.
     counters: C,
     channels: [Channel<B>; CHANNELS],
-    /// Null, or where the blocks wait for an extra one before them, which zeroes the outputs.
+    /// If there is one, the blocks wait there for an extra one before them, which zeroes the outputs.
     gate: Gate,
 }
 
-impl<B: Binner, C: Counters, const CHANNELS: usize> Kernel for Histogram<B, C, CHANNELS> {
-    const REGISTERS: u32 = if CHANNELS == 1 { B::REGISTERS } else { B::PIXEL_REGISTERS };
+impl<I: Source<Item = B::Sample>, B: Binner, C: Counters, const CHANNELS: usize> Kernel
+    for Histogram<I, B, C, CHANNELS>
+{
+    const BOUNDS: Bounds = Self::LAUNCH_BOUNDS;
+    type Shared = Table<C>;
 
-    unsafe fn run(&self) {
-        let zeroes = C::WAITS && self.gate.0.address != 0;
+    fn carve(&self, carver: &mut SharedCarver) -> Table<C> {
+        Table::new(carver, self.counters)
+    }
+
+    fn run(&self, table: Table<C>) {
+        let zeroes = C::WAITS && self.gate.exists();
         let Some(block) = thread::block_index().checked_sub(zeroes.into()) else {
-            // SAFETY: the caller vouches for the gate, and every other block has a first round.
-            return unsafe { self.gate.open_after(|| self.zero_outputs()) };
+            return self.gate.open_after(|| self.zero_outputs());
         };
 
+        // The first warp tiles are on their way while the block clears its table.
+        let samples = Aligned::<Grouped<I, CHANNELS>>::WARP_TILE_ITEMS
+            * u64::from(warp::count() * CHANNELS as u32);
+        self.input.source.part(u64::from(block) * samples, samples).prefetch();
+
         let input = self.input.resolve();
-        let batches = self.rows.count * self.batches_in_row();
+        let warp_tiles = self.rows.count * self.warp_tiles_in_row();
         let warps = u64::from((thread::grid_size() - u32::from(zeroes)) * warp::count());
         let period = warps * C::ROUNDS;
 
-        for start in strided((block * warp::count()).into(), batches, period) {
-            // SAFETY: the launch has the counters' shared memory, and the barriers separate the phases.
-            unsafe {
-                self.counters.clear();
-                thread::barrier();
-                for batch in
-                    strided(start + u64::from(warp::index()), batches.min(start + period), warps)
-                {
-                    self.count_batch(input, batch);
-                }
-                if zeroes && start < period {
-                    self.gate.pass();
-                }
-                thread::barrier();
-                self.each_counted(|_, channel| {
-                    let slots = channel.first_slot..channel.first_slot + channel.binner.slots();
-                    self.counters.drain(slots, |slot, count| self.add(channel, slot, count));
-                });
-                thread::barrier();
+        for start in strided((block * warp::count()).into(), warp_tiles, period) {
+            table.clear();
+            thread::barrier();
+            for index in
+                strided(start + u64::from(warp::index()), warp_tiles.min(start + period), warps)
+            {
+                self.count_warp_tile(&table, input, index);
             }
+            if zeroes && start < period {
+                self.gate.pass();
+            }
+            thread::barrier();
+            self.each_counted(|_, channel| {
+                let slots = channel.first_slot..channel.first_slot + channel.binner.slots();
+                // SAFETY: it is given only these slots.
+                C::drain(&table, slots, |slot, count| unsafe { self.add(channel, slot, count) });
+            });
+            thread::barrier();
         }
     }
 }
 
-impl<B: Binner, C: Counters, const CHANNELS: usize> Histogram<B, C, CHANNELS> {
+impl<I: Source<Item = B::Sample>, B: Binner, C: Counters, const CHANNELS: usize>
+    Histogram<I, B, C, CHANNELS>
+{
     fn zero_outputs(&self) {
         for Channel { output, .. } in &self.channels {
-            for word in strided(thread::index(), output.len as u32, thread::block_size()) {
+            for word in strided(thread::index(), output.len() as u32, thread::block_size()) {
                 output.set(word.into(), 0);
             }
         }
     }
 
-    fn batches_in_row(&self) -> u64 {
-        self.rows.width.div_ceil(Runs::<[B::Sample; CHANNELS]>::BATCH_ITEMS)
+    fn warp_tiles_in_row(&self) -> u64 {
+        self.rows.width.div_ceil(Aligned::<Grouped<I, CHANNELS>>::WARP_TILE_ITEMS)
     }
 
-    /// # Safety
-    ///
-    /// The counters must have been cleared.
-    unsafe fn count_batch(&self, input: Span<B::Sample>, batch: u64) {
-        let row = if self.rows.count == 1 { 0 } else { batch / self.batches_in_row().max(1) };
-        let batch = batch - row * self.batches_in_row();
+    fn count_warp_tile(&self, table: &Table<C>, input: I, index: u64) {
+        let row = if self.rows.count == 1 { 0 } else { index / self.warp_tiles_in_row().max(1) };
+        let index = index - row * self.warp_tiles_in_row();
         let samples = input.part(row * self.rows.stride, self.rows.width * CHANNELS as u64);
-        let runs = Runs::<[B::Sample; CHANNELS]>::new(samples.cast());
+        let pixels = Aligned::new(Grouped::<I, CHANNELS>::new(samples));
 
-        if let Some(loaded) = runs.load(batch) {
-            for row in 0..Runs::<[B::Sample; CHANNELS]>::ROWS {
-                if let Some((pixels, _)) = loaded.run(row) {
-                    // SAFETY: the caller's promise.
-                    unsafe { self.count(&pixels) }
-                }
+        if let Some(loaded) = pixels.load(index) {
+            for v in 0..Aligned::<Grouped<I, CHANNELS>>::VECTORS {
+                loaded.with_vector(v, |pixels, _| self.count(table, pixels));
             }
         }
-        if batch == 0
-            && let Some(pixel) = runs.ragged_item()
+        if index == 0
+            && let Some(pixel) = pixels.ragged_item()
         {
-            // SAFETY: the caller's promise.
-            unsafe { self.count(&[pixel]) }
+            self.count(table, &[pixel]);
         }
     }
 
-    /// # Safety
-    ///
-    /// The counters must have been cleared.
     #[inline(always)]
-    unsafe fn count(&self, pixels: &[[B::Sample; CHANNELS]]) {
+    fn count(&self, table: &Table<C>, pixels: &[[B::Sample; CHANNELS]]) {
         self.each_counted(|index, channel| {
             let first_slot = if index == 0 { 0 } else { channel.first_slot };
             for pixel in pixels {
                 let slot = channel.binner.slot(pixel[index]).map(|slot| first_slot + slot);
-                // SAFETY: the slot is one of the channel's, which the counters were sized for.
-                unsafe { self.counters.increment(slot, |slot| self.add(channel, slot, 1)) }
+                // SAFETY: the binner keeps to the channel's slots, which the counters were made for.
+                unsafe { C::increment(table, slot, |slot| self.add(channel, slot, 1)) }
             }
         });
+    }
+
+    /// Adds a count to the output.
+    ///
+    /// # Safety
+    ///
+    /// `slot` must be one of `channel`'s, which must be counted.
+    unsafe fn add(&self, channel: &Channel<B>, slot: u32, count: u32) {
+        let Some(bin) = channel.binner.bin(slot - channel.first_slot) else { return };
+        // SAFETY: `launch` checked that the output has a counter of this width for each of the binner's bins.
+        unsafe {
+            if self.is_wide {
+                atomic::add_u64(channel.counts.cast::<u64>().add(bin.into()).address, count.into());
+            } else {
+                atomic::add_u32(channel.counts.add(bin.into()).address, count);
+            }
+        }
     }
 
     #[inline(always)]
@@ -186,23 +218,6 @@ impl<B: Binner, C: Counters, const CHANNELS: usize> Histogram<B, C, CHANNELS> {
         for (index, channel) in self.channels.iter().enumerate() {
             if CHANNELS == 1 || channel.counts.address != 0 {
                 f(index, channel);
-            }
-        }
-    }
-
-    /// Adds to the output.
-    ///
-    /// # Safety
-    ///
-    /// `slot` must belong to `channel`.
-    unsafe fn add(&self, channel: &Channel<B>, slot: u32, count: u32) {
-        let Some(bin) = channel.binner.bin(slot - channel.first_slot) else { return };
-        // SAFETY: the output has a counter of this width for each of the binner's bins.
-        unsafe {
-            if self.wide {
-                atomic::add_u64(channel.counts.address + 8 * u64::from(bin), count.into());
-            } else {
-                atomic::add_u32(channel.counts.address + 4 * u64::from(bin), count);
             }
         }
     }

@@ -1,8 +1,10 @@
 //! The grid of a histogram. It needs no temp storage: blocks add straight to the output.
 
-use super::{Binner, Channel, Counters, Gate, Histogram, Rows};
-use crate::launch::{Geometry, Kernel, Limits, REGISTER_FILE};
-use crate::memory::{Global, Source, Span};
+use super::{Binner, Channel, Counters, Histogram, Rows};
+use crate::grid::Gate;
+use crate::launch::{Bounds, Kernel, Launch, Limits};
+use crate::memory::{Global, SharedCarver, SpanMut, Temp};
+use crate::tile::{Counted, Source};
 use crate::warp::LANES;
 
 /// A small input gets small blocks, to spread it over more multiprocessors.
@@ -11,60 +13,85 @@ const FEWEST_WARPS: u64 = 8;
 /// One block zeroes this many in less time than a fill takes.
 const MOST_ZEROED_WORDS: u64 = 16 << 10;
 
-impl<B: Binner, C: Counters, const CHANNELS: usize> Histogram<B, C, CHANNELS> {
-    /// As many as have registers, in fours so that every scheduler gets the same number.
-    const MOST_WARPS: u64 = (REGISTER_FILE / Self::REGISTERS / LANES / 4 * 4) as u64;
+/// The counters of one channel.
+#[derive(Clone, Copy, Debug)]
+pub enum Outputs {
+    /// Of 32 bits.
+    Narrow(SpanMut<u32>),
+    /// Of 64 bits.
+    Wide(SpanMut<u64>),
+}
 
-    /// A launch that adds to counters of 64 bits if `wide`, else 32. Each channel has a binner and the
-    /// address of that binner's bin 0, or is not counted. Returns none if there is nothing to count.
-    pub fn new(
+impl Outputs {
+    /// All their bits.
+    pub fn words(self) -> SpanMut<u32> {
+        match self {
+            Self::Narrow(counters) => counters,
+            Self::Wide(counters) => counters.cast(),
+        }
+    }
+}
+
+impl<I: Source<Item = B::Sample>, B: Binner, C: Counters, const CHANNELS: usize>
+    Histogram<I, B, C, CHANNELS>
+{
+    /// As many threads as leave each the registers that it needs.
+    pub(super) const LAUNCH_BOUNDS: Bounds = Bounds {
+        threads: match (CHANNELS, size_of::<B::Sample>()) {
+            (1, 8) if !C::WAITS => 768,
+            (1, _) => B::THREADS,
+            (4, 2) => 512,
+            _ => B::PIXEL_THREADS,
+        },
+        blocks: 1,
+    };
+
+    /// The launch that adds to `outputs`, if there is anything to count. Each channel that is counted has a binner,
+    /// and the index of that binner's bin 0 in its output.
+    ///
+    /// Where the outputs are `to_zero`, the launch does that if it is quicker than a fill, and then clears the flag.
+    pub fn launch(
         limits: &Limits,
-        input: Source<B::Sample>,
-        rows: Rows,
-        channels: [Option<(B, u64)>; CHANNELS],
-        wide: bool,
-    ) -> Option<(Self, Geometry)> {
-        let &(any_binner, _) = channels.iter().flatten().next()?;
-        let mut slots = 0;
-        let channels = channels.map(|channel| {
-            let (binner, counts) = channel.unwrap_or((any_binner, 0));
-            let first_slot = slots;
-            slots += channel.map_or(0, |_| binner.slots());
-            Channel { output: Span::EMPTY, counts: Global::at(counts), first_slot, binner }
+        temp: &Temp,
+        (input, rows): (Counted<I>, Rows),
+        binners: [Option<(B, u32)>; CHANNELS],
+        (outputs, to_zero): ([Outputs; CHANNELS], &mut bool),
+    ) -> Option<Launch<Self>> {
+        let &any_binner = binners.iter().flatten().next()?;
+        let (mut slots, is_wide) = (0, matches!(outputs[0], Outputs::Wide(_)));
+        let channels = core::array::from_fn(|index| {
+            let (output, first_slot) = (outputs[index].words(), slots);
+            let Some((binner, first_bin)) = binners[index] else {
+                return Channel { output, counts: Global::at(0), first_slot, binner: any_binner.0 };
+            };
+            let words = |bins: u32| u64::from(bins) << u32::from(is_wide);
+            assert!(
+                words(first_bin + binner.bins()) <= output.len()
+                    && output.address().is_multiple_of(4 * words(1))
+            );
+            slots += binner.slots();
+            Channel { output, counts: output.start().add(words(first_bin)), first_slot, binner }
         });
 
         let multiprocessors = u64::from(limits.multiprocessors);
-        let samples = rows.count * rows.width * CHANNELS as u64;
-        let counters = C::new(limits, slots, samples / multiprocessors);
-        let kernel = Self { input, rows, wide, counters, channels, gate: Gate(Global::NULL) };
+        let counters =
+            C::new(limits, slots, rows.count * rows.width * CHANNELS as u64 / multiprocessors);
+        let mut kernel = Self { input, rows, is_wide, counters, channels, gate: Gate::NONE };
 
-        let batches = rows.count * kernel.batches_in_row();
-        let warps = batches.div_ceil(multiprocessors).clamp(FEWEST_WARPS, Self::MOST_WARPS);
-        let (threads, shared_bytes) = (warps as u32 * LANES, counters.shared_bytes());
-        let blocks = batches
-            .div_ceil(warps)
-            .min(limits.resident_blocks::<Self>(threads, shared_bytes).into());
-        (blocks != 0).then_some((kernel, Geometry { blocks: blocks as u32, threads, shared_bytes }))
-    }
+        let warp_tiles =
+            Some(rows.count * kernel.warp_tiles_in_row()).filter(|&count| count != 0)?;
+        let most_warps = (Self::BOUNDS.threads / LANES).into();
+        let warps = warp_tiles.div_ceil(multiprocessors).clamp(FEWEST_WARPS, most_warps) as u32;
+        let shared_bytes = SharedCarver::bytes(warps, |carver| kernel.carve(carver));
+        let blocks = warp_tiles
+            .div_ceil(warps.into())
+            .min(limits.resident_blocks::<Self>(warps, shared_bytes).into());
 
-    /// Has the launch zero `outputs`, one for each counted channel, if that is quicker than a fill.
-    /// Returns whether it will.
-    pub fn try_zeroing(
-        &mut self,
-        geometry: &mut Geometry,
-        gate: Gate,
-        outputs: &[Span<u32>],
-    ) -> bool {
-        let words: u64 = outputs.iter().map(|output| output.len).sum();
-        let zeroes = C::WAITS && (1..=MOST_ZEROED_WORDS).contains(&words);
-        if zeroes {
-            self.channels
-                .iter_mut()
-                .zip(outputs)
-                .for_each(|(channel, &output)| channel.output = output);
-            self.gate = gate;
-            geometry.blocks += 1;
+        let words: u64 = outputs.iter().map(|output| output.words().len()).sum();
+        if *to_zero && C::WAITS && words <= MOST_ZEROED_WORDS {
+            kernel.gate = Gate::new(temp);
+            *to_zero = !kernel.gate.exists();
         }
-        zeroes
+        Some(Launch::new(kernel, blocks as u32 + u32::from(kernel.gate.exists()), warps))
     }
 }

@@ -61,7 +61,7 @@ impl<T: Number> Is<T> {
         let everything = Self::within(order.between(WordOf::<T>::ZERO, !WordOf::<T>::ZERO));
         match (range.start_bound(), range.end_bound()) {
             (Unbounded, Unbounded) => everything,
-            (start, end) => match Self::ranks(&order, start.cloned(), end.cloned()) {
+            (start, end) => match Self::ends(&order, start.cloned(), end.cloned()) {
                 Some((first, last)) => Self::within(order.between(first, last)),
                 None => !everything,
             },
@@ -87,21 +87,21 @@ impl<T: Number> Is<T> {
         Self { interval, negated: WordOf::<T>::ZERO }
     }
 
-    /// The first and last rank between two bounds, if any value lies there.
-    fn ranks(order: &Order<T>, start: Bound<T>, end: Bound<T>) -> Option<(WordOf<T>, WordOf<T>)> {
+    /// The first and last ordered bits between two bounds, if any value lies there.
+    fn ends(order: &Order<T>, start: Bound<T>, end: Bound<T>) -> Option<(WordOf<T>, WordOf<T>)> {
         let (zero, one) = (WordOf::<T>::ZERO, WordOf::<T>::ONE);
         let first = match start {
             Unbounded => zero,
-            Included(value) => order.ranks_equal_to(value)?.0,
+            Included(value) => order.bits_equal_to(value)?.0,
             Excluded(value) => {
-                order.ranks_equal_to(value).filter(|ranks| ranks.1 != order.last)?.1.plus(one)
+                order.bits_equal_to(value).filter(|ends| ends.1 != order.last)?.1.plus(one)
             }
         };
         let last = match end {
             Unbounded => order.last,
-            Included(value) => order.ranks_equal_to(value)?.1,
+            Included(value) => order.bits_equal_to(value)?.1,
             Excluded(value) => {
-                order.ranks_equal_to(value).filter(|ranks| ranks.0 != zero)?.0.minus(one)
+                order.bits_equal_to(value).filter(|ends| ends.0 != zero)?.0.minus(one)
             }
         };
         (first <= last).then_some((first, last))
@@ -135,7 +135,7 @@ impl<T: Number> core::ops::Not for Is<T> {
 
 impl<T: Number> Predicate<T> for Is<T> {
     fn test(&self, item: T) -> bool {
-        (self.interval.rising_rank(item) <= self.interval.last)
+        (self.interval.rising_bits(item) <= self.interval.last)
             != (self.negated != WordOf::<T>::ZERO)
     }
 }

@@ -3,7 +3,7 @@
 use crate::number::{Bits, Number, Word, WordOf};
 use bytemuck::Pod;
 
-/// A type whose neighbours `unique` and `reduce_by_key` compare with `==`.
+/// A type whose neighbours `unique` and the by-key primitives compare with `==`.
 ///
 /// Every [`Number`] is a key. Your own type needs only `impl Key for YourType {}`.
 pub trait Key: Pod + PartialEq {

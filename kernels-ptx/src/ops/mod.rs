@@ -3,13 +3,17 @@
 mod is;
 mod key;
 mod order;
+mod recoded;
 mod reducers;
+mod transforms;
 
 pub use is::Is;
 pub(crate) use key::Equality;
 pub use key::Key;
 pub use order::Order;
-pub use reducers::{Extreme, Plus};
+pub(crate) use recoded::Recoded;
+pub use reducers::{Extreme, Plus, PlusOf};
+pub use transforms::{Unchanged, Widened};
 
 use bytemuck::Pod;
 
@@ -40,6 +44,12 @@ pub trait Reducer<T>: Pod {
     /// Declares that `combine(a, b)` equals `combine(b, a)`, which allows a faster order of work.
     const COMMUTATIVE: bool = false;
 
+    #[doc(hidden)]
+    const __ADDITION: Option<reducers::Addition<T>> = None;
+
+    #[doc(hidden)]
+    const __RECODING: Option<recoded::Recoding<Self, T>> = None;
+
     /// Combines `left` with `right`. Unless the operator is commutative, `left` stands for the items
     /// just before those of `right`.
     fn combine(&self, left: T, right: T) -> T;
@@ -54,22 +64,4 @@ pub trait Transform<T>: Pod {
 
     /// Maps one item.
     fn apply(&self, item: T) -> Self::Output;
-}
-
-/// Leaves items as they are.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Unchanged;
-
-// SAFETY: it has no bytes.
-unsafe impl bytemuck::Zeroable for Unchanged {}
-// SAFETY: it has no bytes.
-unsafe impl Pod for Unchanged {}
-
-impl<T: Pod> Transform<T> for Unchanged {
-    type Output = T;
-
-    fn apply(&self, item: T) -> T {
-        item
-    }
 }

@@ -2,12 +2,12 @@
 
 use crate::number::{Bits, Number, Word, WordOf};
 
-/// Maps a number to an unsigned *rank*. Ranks from 0 to `last` are an interval of values, in rising or
-/// falling order; NaN and all other values rank above `last`.
+/// Maps a number to its *ordered bits*, an unsigned integer that compares as the number does. Those from 0 to
+/// `last` are an interval of values, rising or falling; NaN and all other values lie above `last`.
 ///
-/// Flipping the magnitude bits of a negative float gives it a *key* that sorts like a signed integer,
-/// with -0.0 just below +0.0 and the NaNs beyond both infinities. An integer is its own key. Keys lie
-/// on a circle, so one subtraction turns any interval of them into a range from 0.
+/// With its magnitude bits flipped, a negative float sorts like a signed integer: -0.0 just below +0.0, and the
+/// NaNs beyond both infinities. Such integers lie on a circle, so one subtraction turns any interval of them into
+/// a range from 0.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Order<T: Number> {
@@ -28,16 +28,16 @@ impl<T: Number> Order<T> {
     /// All values but NaN, least first.
     pub fn rising() -> Self {
         let flip = WordOf::<T>::truncate(T::MAGNITUDE);
-        let keys = Self {
+        let whole = Self {
             flip,
             direction: WordOf::<T>::ONE,
             origin: WordOf::<T>::ZERO,
             last: !WordOf::<T>::ZERO,
         };
-        keys.between(keys.rank(T::LOWEST), keys.rank(T::HIGHEST))
+        whole.between(whole.ordered_bits(T::LOWEST), whole.ordered_bits(T::HIGHEST))
     }
 
-    /// The part of this order from one rank to another.
+    /// The part of this order between two of its ordered bits.
     pub fn between(self, first: WordOf<T>, last: WordOf<T>) -> Self {
         Self { origin: self.origin.plus(first), last: last.minus(first), ..self }
     }
@@ -61,20 +61,20 @@ impl<T: Number> Order<T> {
         }
     }
 
-    /// The ranks, in a rising order, of the first and last values that equal `value`: they differ for a
+    /// The ordered bits, in a rising order, of the first and last values that equal `value`: they differ for a
     /// float zero. None for NaN.
-    pub fn ranks_equal_to(&self, value: T) -> Option<(WordOf<T>, WordOf<T>)> {
-        let rank = self.rank(value);
+    pub fn bits_equal_to(&self, value: T) -> Option<(WordOf<T>, WordOf<T>)> {
+        let bits = self.ordered_bits(value);
         if T::FLOAT && value == T::zeroed() {
-            let positive = self.rank(T::zeroed());
+            let positive = self.ordered_bits(T::zeroed());
             return Some((positive.minus(WordOf::<T>::ONE), positive));
         }
-        (rank <= self.last).then_some((rank, rank))
+        (bits <= self.last).then_some((bits, bits))
     }
 
-    /// The rank of the first value of [`Self::rising`] that is not `below`, or one past the last rank.
+    /// The ordered bits of the first value of [`Self::rising`] that is not `below`, or one past the last.
     pub fn partition_point(below: impl Fn(T) -> bool) -> u128 {
-        // Sign extension leaves a gap in the ranks of `u8` and `u16`, so the search counts values instead.
+        // Sign extension leaves a gap in the ordered bits of `u8` and `u16`, so the search counts values instead.
         let order = Self::rising();
         let end = u128::from(order.last.into()) + 1;
         let values = end.min(1 << (8 * size_of::<T>()));
@@ -84,7 +84,7 @@ impl<T: Number> Order<T> {
             let middle = low.midpoint(high);
             if below(value(middle)) { low = middle + 1 } else { high = middle }
         }
-        if low == values { end } else { order.rank(value(low)).into().into() }
+        if low == values { end } else { order.ordered_bits(value(low)).into().into() }
     }
 
     fn flipped(&self, word: WordOf<T>) -> WordOf<T> {
@@ -92,26 +92,32 @@ impl<T: Number> Order<T> {
         if size_of::<T>() == 1 { word } else { word ^ (word.sign() & self.flip) }
     }
 
-    /// The rank of `value`.
-    pub fn rank(&self, value: T) -> WordOf<T> {
+    /// The ordered bits of `value`.
+    pub fn ordered_bits(&self, value: T) -> WordOf<T> {
         self.flipped(value.to_word()).times(self.direction).minus(self.origin)
     }
 
-    /// The rank of `value` in a rising order, without the multiplication.
-    pub(crate) fn rising_rank(&self, value: T) -> WordOf<T> {
+    /// The ordered bits of `value` in a rising order, without the multiplication.
+    pub(crate) fn rising_bits(&self, value: T) -> WordOf<T> {
         self.flipped(value.to_word()).minus(self.origin)
     }
 
-    /// Gives -0.0 the rank of +0.0, its neighbour, as the two compare equal.
-    pub(crate) fn merge_zeros(&self, rank: WordOf<T>) -> WordOf<T> {
-        let zero = self.rank(T::zeroed());
+    /// Gives -0.0 the ordered bits of +0.0, its neighbour, as the two compare equal.
+    pub(crate) fn merge_zeros(&self, bits: WordOf<T>) -> WordOf<T> {
+        let zero = self.ordered_bits(T::zeroed());
         let is_float = size_of::<T>() > 1 && self.flip != WordOf::<T>::ZERO;
-        if is_float && rank == zero.minus(self.direction) { zero } else { rank }
+        if is_float && bits == zero.minus(self.direction) { zero } else { bits }
     }
 
-    /// The value with this rank; NaN if it is past `last`.
-    pub(crate) fn value(&self, rank: WordOf<T>) -> T {
-        let key = rank.plus(self.origin).times(self.direction);
-        T::from_word(if rank <= self.last { self.flipped(key) } else { self.flip })
+    /// The inverse of [`Self::ordered_bits`], for NaNs too. It reads only as many bits as `T` has.
+    pub(crate) fn any_value(&self, bits: WordOf<T>) -> T {
+        let flipped = T::from_word(bits.plus(self.origin).times(self.direction));
+        T::from_word(self.flipped(flipped.to_word()))
+    }
+
+    /// The value with these ordered bits; NaN if they are past `last`.
+    pub(crate) fn value(&self, bits: WordOf<T>) -> T {
+        let word = bits.plus(self.origin).times(self.direction);
+        T::from_word(if bits <= self.last { self.flipped(word) } else { self.flip })
     }
 }

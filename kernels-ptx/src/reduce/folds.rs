@@ -1,9 +1,8 @@
 //! What a reduce computes.
 
-use crate::memory::Span;
 use crate::number::{Number, SumOf, Word, WordOf};
 use crate::ops::{Order, Predicate, Reducer, Transform};
-use crate::warp::{Shape, ShapeOf};
+use crate::tile::{Shape, ShapeOf, Source};
 use bytemuck::Pod;
 use core::marker::PhantomData;
 
@@ -11,7 +10,7 @@ use core::marker::PhantomData;
 pub const NO_INDEX: u64 = u64::MAX;
 
 /// One kind of reduction. It needs no identity: a missing total is `None`.
-pub trait Fold: Copy {
+pub trait Fold: Copy + 'static {
     /// What is read.
     type Item: Pod;
     /// What stands for a stretch of items.
@@ -24,7 +23,7 @@ pub trait Fold: Copy {
     const COMMUTATIVE: bool = true;
 
     /// The total of 1 to 16 consecutive items, the first of which has index `first`.
-    fn fold_run(&self, items: &[Self::Item], first: u64) -> Self::Total;
+    fn fold_vector(&self, items: &[Self::Item], first: u64) -> Self::Total;
 
     /// A total that changes no other, if one is known.
     fn neutral(&self) -> Option<Self::Total> {
@@ -38,11 +37,11 @@ pub trait Fold: Copy {
     fn finish(
         &self,
         total: Option<Self::Total>,
-        input: Span<Self::Item>,
+        input: &impl Source<Item = Self::Item>,
     ) -> (Self::Result, Self::Second);
 }
 
-/// Maps each item of a run and combines them from the left.
+/// Maps each item of a vector and combines them from the left.
 #[inline(always)]
 fn map_reduce<T: Copy, A>(items: &[T], map: impl Fn(T) -> A, combine: impl Fn(A, A) -> A) -> A {
     items[1..].iter().fold(map(items[0]), |total, &item| combine(total, map(item)))
@@ -60,7 +59,7 @@ impl<T: Number, S: SumOf<T>> Fold for Sum<T, S> {
     type Second = ();
 
     #[inline(always)]
-    fn fold_run(&self, items: &[T], _: u64) -> S {
+    fn fold_vector(&self, items: &[T], _: u64) -> S {
         S::__sum(items)
     }
 
@@ -72,7 +71,7 @@ impl<T: Number, S: SumOf<T>> Fold for Sum<T, S> {
         left.__add(right)
     }
 
-    fn finish(&self, total: Option<S>, _: Span<T>) -> (S, ()) {
+    fn finish(&self, total: Option<S>, _: &impl Source<Item = T>) -> (S, ()) {
         (total.unwrap_or(S::zeroed()), ())
     }
 }
@@ -94,8 +93,8 @@ impl<T: Number> Fold for First<T> {
     type Second = ();
 
     #[inline(always)]
-    fn fold_run(&self, items: &[T], _: u64) -> WordOf<T> {
-        map_reduce(items, |item| self.order.rank(item), Ord::min)
+    fn fold_vector(&self, items: &[T], _: u64) -> WordOf<T> {
+        map_reduce(items, |item| self.order.ordered_bits(item), Ord::min)
     }
 
     fn neutral(&self) -> Option<WordOf<T>> {
@@ -106,8 +105,8 @@ impl<T: Number> Fold for First<T> {
         left.min(right)
     }
 
-    fn finish(&self, rank: Option<WordOf<T>>, _: Span<T>) -> (T, ()) {
-        (rank.map_or(self.identity, |rank| self.order.value(rank)), ())
+    fn finish(&self, bits: Option<WordOf<T>>, _: &impl Source<Item = T>) -> (T, ()) {
+        (bits.map_or(self.identity, |bits| self.order.value(bits)), ())
     }
 }
 
@@ -123,8 +122,8 @@ impl<T: Number> Fold for FirstAndLast<T> {
     type Second = T;
 
     #[inline(always)]
-    fn fold_run(&self, items: &[T], first: u64) -> Self::Total {
-        [self.0.fold_run(items, first), self.1.fold_run(items, first)]
+    fn fold_vector(&self, items: &[T], first: u64) -> Self::Total {
+        [self.0.fold_vector(items, first), self.1.fold_vector(items, first)]
     }
 
     fn neutral(&self) -> Option<Self::Total> {
@@ -135,28 +134,28 @@ impl<T: Number> Fold for FirstAndLast<T> {
         [left[0].min(right[0]), left[1].min(right[1])]
     }
 
-    fn finish(&self, ranks: Option<Self::Total>, input: Span<T>) -> (T, T) {
-        (self.0.finish(ranks.map(|r| r[0]), input).0, self.1.finish(ranks.map(|r| r[1]), input).0)
+    fn finish(&self, ends: Option<Self::Total>, input: &impl Source<Item = T>) -> (T, T) {
+        (self.0.finish(ends.map(|r| r[0]), input).0, self.1.finish(ends.map(|r| r[1]), input).0)
     }
 }
 
 /// The lowest index of the value that comes first in an order, and that value.
 ///
-/// A total names only the run that holds the winner. Its place in the run is looked up once, at the end.
+/// A total names only the vector that holds the winner. Its place there is looked up once, at the end.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
 pub struct FirstIndex<T: Number>(pub First<T>);
 
 impl<T: Number> Fold for FirstIndex<T> {
     type Item = T;
-    /// The rank, and the index where its run begins.
+    /// The ordered bits, and the index where their vector begins.
     type Total = [u64; 2];
     type Result = u64;
     type Second = T;
 
     #[inline(always)]
-    fn fold_run(&self, items: &[T], first: u64) -> [u64; 2] {
-        [self.0.order.merge_zeros(self.0.fold_run(items, first)).into(), first]
+    fn fold_vector(&self, items: &[T], first: u64) -> [u64; 2] {
+        [self.0.order.merge_zeros(self.0.fold_vector(items, first)).into(), first]
     }
 
     fn neutral(&self) -> Option<[u64; 2]> {
@@ -164,24 +163,22 @@ impl<T: Number> Fold for FirstIndex<T> {
     }
 
     fn combine(&self, left: [u64; 2], right: [u64; 2]) -> [u64; 2] {
-        let (left_rank, right_rank) =
+        let (left_bits, right_bits) =
             (WordOf::<T>::truncate(left[0]), WordOf::<T>::truncate(right[0]));
         let right_wins =
-            (right_rank < left_rank) | (right_rank == left_rank) & (right[1] < left[1]);
-        if right_wins { [right_rank.into(), right[1]] } else { [left_rank.into(), left[1]] }
+            (right_bits < left_bits) | (right_bits == left_bits) & (right[1] < left[1]);
+        if right_wins { [right_bits.into(), right[1]] } else { [left_bits.into(), left[1]] }
     }
 
-    fn finish(&self, total: Option<[u64; 2]>, input: Span<T>) -> (u64, T) {
+    fn finish(&self, total: Option<[u64; 2]>, input: &impl Source<Item = T>) -> (u64, T) {
         let order = &self.0.order;
-        let rank = total.map(|[rank, _]| WordOf::<T>::truncate(rank));
-        let mut found = (NO_INDEX, self.0.finish(rank, input).0);
-        if let Some([_, first]) = total.filter(|_| rank <= Some(order.last)) {
-            for index in
-                (0..ShapeOf::<T>::RUN).rev().map(|i| (first + u64::from(i)).min(input.len - 1))
-            {
-                // SAFETY: there is a total, so the input is not empty, and the index is within it.
-                let item = unsafe { input.start.add(index).read() };
-                if Some(order.merge_zeros(order.rank(item))) == rank {
+        let bits = total.map(|[bits, _]| WordOf::<T>::truncate(bits));
+        let mut found = (NO_INDEX, self.0.finish(bits, input).0);
+        if let Some([_, first]) = total.filter(|_| bits <= Some(order.last)) {
+            // Past the end the last item repeats, but then its own index comes later in this loop, and wins.
+            for index in (0..ShapeOf::<T>::WIDTH).rev().map(|i| first + u64::from(i)) {
+                let item = input.nearest(index);
+                if Some(order.merge_zeros(order.ordered_bits(item))) == bits {
                     found = (index, item);
                 }
             }
@@ -202,7 +199,7 @@ impl<T: Pod, P: Predicate<T>> Fold for Count<T, P> {
     type Second = ();
 
     #[inline(always)]
-    fn fold_run(&self, items: &[T], _: u64) -> u64 {
+    fn fold_vector(&self, items: &[T], _: u64) -> u64 {
         map_reduce(items, |item| u32::from(self.0.test(item)), |a, b| a + b).into()
     }
 
@@ -214,7 +211,7 @@ impl<T: Pod, P: Predicate<T>> Fold for Count<T, P> {
         left + right
     }
 
-    fn finish(&self, total: Option<u64>, _: Span<T>) -> (u64, ()) {
+    fn finish(&self, total: Option<u64>, _: &impl Source<Item = T>) -> (u64, ()) {
         (total.unwrap_or(0), ())
     }
 }
@@ -239,7 +236,7 @@ impl<T: Pod, X: Transform<T>, R: Reducer<X::Output>> Fold for Custom<T, X, R> {
     const COMMUTATIVE: bool = R::COMMUTATIVE;
 
     #[inline(always)]
-    fn fold_run(&self, items: &[T], _: u64) -> X::Output {
+    fn fold_vector(&self, items: &[T], _: u64) -> X::Output {
         map_reduce(
             items,
             |item| self.transform.apply(item),
@@ -251,7 +248,7 @@ impl<T: Pod, X: Transform<T>, R: Reducer<X::Output>> Fold for Custom<T, X, R> {
         self.reducer.combine(left, right)
     }
 
-    fn finish(&self, total: Option<X::Output>, _: Span<T>) -> (X::Output, ()) {
+    fn finish(&self, total: Option<X::Output>, _: &impl Source<Item = T>) -> (X::Output, ()) {
         (total.map_or(self.initial, |total| self.combine(self.initial, total)), ())
     }
 }

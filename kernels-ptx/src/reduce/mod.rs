@@ -6,122 +6,110 @@
 mod folds;
 mod tuning;
 
-pub use crate::block::Mailbox;
 pub use folds::{Count, Custom, First, FirstAndLast, FirstIndex, Fold, NO_INDEX, Sum};
 
 use crate::arch::{math, thread};
 use crate::block;
-use crate::launch::Kernel;
-use crate::memory::{Global, Source, Span, strided};
-use crate::warp::{self, LANES, Runs, join};
+use crate::grid::Partials;
+use crate::launch::{Bounds, Kernel};
+use crate::memory::{SharedCarver, SpanMut, strided};
+use crate::tile::{Aligned, Counted, Source};
+use crate::warp::{self, LANES, join};
 
-/// The reduce kernel.
+/// Where the result of `F` goes, and its second part if it has one.
+pub type Results<F> = (SpanMut<<F as Fold>::Result>, SpanMut<<F as Fold>::Second>);
+
+/// The reduce kernel, which folds the items of `I` with `F`.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Reduce<F: Fold> {
-    /// The items.
-    pub input: Source<F::Item>,
-    /// For the blocks' totals.
-    pub mailbox: Mailbox<F::Total>,
-    /// Where the result goes.
-    pub result: Global<F::Result>,
-    /// Where its second part goes, if it has one.
-    pub second: Global<F::Second>,
-    /// What is computed.
-    pub fold: F,
+pub struct Reduce<I, F: Fold> {
+    input: Counted<I>,
+    partials: Partials<F::Total>,
+    result: SpanMut<F::Result>,
+    second: SpanMut<F::Second>,
+    fold: F,
 }
 
-impl<F: Fold> Kernel for Reduce<F> {
-    const REGISTERS: u32 = Self::MOST_REGISTERS;
+impl<I: Source<Item = F::Item>, F: Fold> Kernel for Reduce<I, F> {
+    const BOUNDS: Bounds = Self::LAUNCH_BOUNDS;
+    type Shared = block::Reduce<F::Total>;
 
-    unsafe fn run(&self) {
+    fn carve(&self, carver: &mut SharedCarver) -> Self::Shared {
+        block::Reduce::new(carver)
+    }
+
+    fn run(&self, shared: Self::Shared) {
         let combine = |left, right| self.fold.combine(left, right);
         if F::COMMUTATIVE {
-            // The first batches are on their way while the block works out exactly what to load.
-            let items = Runs::<F::Item>::BATCH_ITEMS * u64::from(warp::count());
-            self.input.span.prefetch_part(u64::from(thread::block_index()) * items, items);
+            // The first warp tiles are on their way while the block works out exactly what to load.
+            let items = Aligned::<I>::WARP_TILE_ITEMS * u64::from(warp::count());
+            self.input.source.part(u64::from(thread::block_index()) * items, items).prefetch();
         }
         let input = self.input.resolve();
-        let mut is_final = thread::grid_size() == 1;
-        if !is_final && thread::index() == 0 {
-            // SAFETY: the caller vouches for the mailbox.
-            unsafe { self.mailbox.prefetch() };
-        }
+        self.partials.prefetch();
 
         // A small reduce spends its time fetching instructions, so both rounds share one copy of them.
         let (mut part, mut warps) = (self.fold_share(input), warp::count());
+        let mut is_final = thread::grid_size() == 1;
         let total = loop {
-            // SAFETY: the launch has the shared memory, and the barrier below ends its first use.
-            let total = unsafe { block::reduce(part, warps, self.fold.neutral(), combine) };
+            let total = shared.reduce(part, warps, self.fold.neutral(), combine);
             if is_final {
                 break total;
             }
-            if thread::index() == 0 {
-                // SAFETY: the caller vouches for the mailbox.
-                unsafe { self.mailbox.send(total) };
-            }
+            self.partials.send(total);
             if thread::block_index() + 1 < thread::grid_size() {
                 return;
             }
             thread::barrier();
-            let sender = Some(thread::index()).filter(|&block| block < thread::grid_size());
-            // SAFETY: as above; each thread receives from another block.
-            part = sender.and_then(|block| unsafe { self.mailbox.receive(block) });
-            warps = thread::grid_size().div_ceil(LANES);
+            (part, warps) = (self.partials.receive(), thread::grid_size().div_ceil(LANES));
             // True, but hidden from the optimiser, which would peel the second round off again.
             is_final = math::opaque(1) != 0;
         };
         if thread::index() == 0 {
-            let (result, second) = self.fold.finish(total.filter(|_| input.len != 0), input);
-            // SAFETY: the caller vouches for both addresses.
-            unsafe {
-                self.result.write(result);
-                self.second.write(second);
-            }
+            let (result, second) = self.fold.finish(total.filter(|_| input.items() != 0), &input);
+            self.result.set(0, result);
+            self.second.set(0, second);
         }
     }
 }
 
-impl<F: Fold> Reduce<F> {
+impl<I: Source<Item = F::Item>, F: Fold> Reduce<I, F> {
     /// Folds this warp's share of the input. In order, the result is in lane 0; otherwise each lane has
     /// a part.
-    fn fold_share(&self, input: Span<F::Item>) -> Option<F::Total> {
+    fn fold_share(&self, input: I) -> Option<F::Total> {
         let combine = |left, right| self.fold.combine(left, right);
         let mut total = self.fold.neutral();
         let mut absorb = |part| {
-            total = join(
-                total,
-                if F::COMMUTATIVE { part } else { warp::reduce(part, LANES, None, combine) },
-                combine,
-            );
+            let part = if F::COMMUTATIVE { part } else { warp::reduce(part, LANES, None, combine) };
+            total = join(total, part, combine);
         };
-        let ragged = |end: Span<F::Item>, start: u64| {
+        let ragged = |end: I, start: u64| {
             let lane = u64::from(warp::lane());
-            end.get(lane).map(|item| self.fold.fold_run(&[item], start + lane))
+            end.get(lane).map(|item| self.fold.fold_vector(&[item], start + lane))
         };
 
-        let runs = Runs::new(input);
+        let input = Aligned::new(input);
         let own = thread::block_index() * warp::count() + warp::index();
         let warps = thread::grid_size() * warp::count();
         // Interleaved shares keep the whole grid on neighbouring memory, but lose the order.
-        let batches = if F::COMMUTATIVE {
-            strided(own.into(), runs.batches(), warps.into())
+        let warp_tiles = if F::COMMUTATIVE {
+            strided(own.into(), input.warp_tiles(), warps.into())
         } else {
-            let share = runs.batches().div_ceil(warps.into());
+            let share = input.warp_tiles().div_ceil(warps.into());
             strided(u64::from(own) * share, u64::from(own + 1) * share, 1)
         };
 
         if own == 0 {
-            absorb(ragged(runs.head, 0));
+            absorb(ragged(input.head, 0));
         }
-        for index in batches {
-            let Some(batch) = runs.load(index) else { break };
-            for row in 0..Runs::<F::Item>::ROWS {
-                absorb(batch.run(row).map(|(items, first)| self.fold.fold_run(&items, first)));
+        for index in warp_tiles {
+            let Some(loaded) = input.load(index) else { break };
+            for v in 0..Aligned::<I>::VECTORS {
+                absorb(loaded.with_vector(v, |items, first| self.fold.fold_vector(items, first)));
             }
         }
         if own == warps - 1 {
-            absorb(ragged(runs.tail, runs.tail_start()));
+            absorb(ragged(input.tail, input.tail_start()));
         }
         total
     }

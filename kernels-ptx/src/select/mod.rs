@@ -1,108 +1,141 @@
 //! Select, in one pass, and its relatives: partition, unique, indices and reduce by key.
 //!
-//! Each warp takes a *chunk* of consecutive batches and compacts what it keeps into its own part of
-//! shared memory. A block's chunks make a *tile*. A look-back over the tiles then tells each warp
-//! where its items go. The relatives differ only in the [`Rule`] that picks items and the [`Sink`]
-//! that takes them.
+//! Each warp compacts what it keeps of its share of a tile into shared memory.
+//! A look-back over the tiles then tells each warp where its items go. The relatives differ only in the
+//! [`Rule`] that picks items and the [`Sink`] that takes them.
 
 mod by_key;
 mod rule;
 mod sink;
+mod step;
 mod tuning;
 
-pub use crate::block::{LookBack, Sector, States};
 pub use by_key::Totals;
 pub use rule::{FirstOfRun, Passes, Rule};
 pub use sink::{Keys, Positions, Sink, Values, WithKeys};
-pub use tuning::Tiling;
 
 use crate::arch::thread;
-use crate::block::{Carry, Scan};
-use crate::launch::Kernel;
-use crate::memory::{Global, Shared, Source};
-use crate::warp::{self, Frame, Ranks, Shape};
-use bytemuck::Pod;
-use sink::{Chunk, Step};
+use crate::block;
+use crate::grid::{LookBack, Share, TileStates, Tiling};
+use crate::launch::{Bounds, Kernel};
+use crate::memory::{self, SharedCarver, SpanMut};
+use crate::ops::Plus;
+use crate::tile::{Counted, Shape, Source};
+use crate::warp::{self, Aggregate, Ranks};
+use step::{Kept, Step};
 
-/// The select kernel. `R` looks at keys of type `K`; values of type `V` go along with them.
+/// The select kernel. `R` looks at the keys from `K`, and the values from `V` go along with them.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Select<K: Pod, V: Pod, R, S: Sink<K, V>> {
-    /// What the rule looks at.
-    pub keys: Source<K>,
-    /// A parallel input, or [`Source::ABSENT`].
-    pub values: Source<V>,
+pub struct Select<K: Source, V: Source, R, S: Sink<K::Item, V::Item>> {
+    keys: Counted<K>,
+    values: Counted<V>,
     /// Where the number of kept items goes.
-    pub count: Global<u64>,
-    /// The states of the tiles.
-    pub look_back: LookBack<S::Carry>,
-    /// How the input is cut up.
-    pub tiling: Tiling,
-    /// Where kept items go.
-    pub sink: S,
-    /// Which items are kept.
-    pub rule: R,
+    count: SpanMut<u64>,
+    states: TileStates<S::Total, true>,
+    tiling: Tiling,
+    /// Whether the sink's output is one of the inputs.
+    in_place: bool,
+    sink: S,
+    rule: R,
 }
 
-impl<K: Pod, V: Pod, R: Rule<K>, S: Sink<K, V>> Kernel for Select<K, V, R, S> {
-    const REGISTERS: u32 = Self::MOST_REGISTERS;
+/// The shared memory of [`Select`].
+pub struct Shared<T, Staging> {
+    /// The warps' counts within the tile, and the count of all earlier tiles.
+    counts: block::Scan<u32>,
+    earlier_tiles: memory::Shared<u64>,
+    totals: block::Scan<T>,
+    staging: Staging,
+}
 
-    unsafe fn run(&self) {
-        let Tiling { lead, batches, prefetch_ahead } = self.tiling;
+impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Kernel
+    for Select<K, V, R, S>
+{
+    const BOUNDS: Bounds = Self::LAUNCH_BOUNDS;
+    type Shared = Shared<S::Total, S::Staging>;
+
+    fn carve(&self, carver: &mut SharedCarver) -> Self::Shared {
+        Shared {
+            counts: block::Scan::new(carver, false),
+            earlier_tiles: carver.take(1),
+            totals: block::Scan::new(carver, true),
+            staging: S::staging(carver, self.tiling.steps * S::Shape::ITEMS),
+        }
+    }
+
+    fn run(&self, mut shared: Self::Shared) {
         let (keys, values) = (self.keys.resolve(), self.values.resolve());
-        let len = keys.len.min(values.len);
-
-        let capacity = batches * S::Shape::ITEMS;
-        let tile_items = u64::from(capacity * warp::count());
-        let tile_start = u64::from(thread::block_index()) * tile_items;
-        let end = (len + u64::from(lead)).max(1);
-        if tile_start >= end {
+        let Some(tile) = self.tiling.tile::<S::Shape>(keys.items().min(values.items())) else {
             return;
-        }
-        let is_last = tile_start + tile_items >= end;
-        // SAFETY: the caller vouches for the states, and the blocks after the last tile have left.
-        let scan = unsafe { Scan::begin(&self.look_back, is_last, S::TAKES_REJECTS) };
-        if prefetch_ahead != 0 || batches > 1 {
-            let ahead = tile_start + u64::from(prefetch_ahead) * tile_items;
-            keys.prefetch_part(ahead, tile_items);
-            values.prefetch_part(ahead, tile_items);
-        }
-
-        let mut chunk = Chunk {
-            staging: Shared::base().add(
-                Scan::<S::Carry>::shared_bytes(warp::count())
-                    + warp::index() * S::staging_bytes(capacity),
-            ),
-            capacity,
-            start: tile_start + u64::from(warp::index() * capacity),
-            lead,
-            len,
-            kept: 0,
         };
-        let mut state = S::State::default();
-        for offset in (0..batches).map(|batch| batch * S::Shape::ITEMS) {
-            let Some(frame) = Frame::new(chunk.start + u64::from(offset), lead, len) else { break };
-            // SAFETY: both inputs have at least `len` items.
-            let (key_batch, value_batch) = unsafe { (frame.load(keys), frame.load(values)) };
-            let keep = frame.trim(self.rule.keep(&key_batch, &frame, keys));
-            let ranks = Ranks::new::<S::Shape>(keep, chunk.kept);
-            let step = Step { offset, frame, keys: key_batch, values: value_batch, ranks };
-            // SAFETY: the launch has the sink's staging for every warp.
-            unsafe { self.sink.stage(&mut state, &chunk, &step) };
-            chunk.kept = step.ranks.end;
+        let look_back = self.states.begin(&tile, warp::index() == 0 || Self::scans_totals());
+        if tile.gains_from_prefetch() {
+            tile.prefetch(&keys);
+            tile.prefetch(&values);
         }
 
-        let carry =
-            Carry { value: S::carry(&state), is_closed: chunk.kept != 0 || chunk.reaches_end() };
-        // SAFETY: staging lies past the bytes that the scan uses.
-        let before =
-            unsafe { scan.finish(chunk.kept, carry, |left, right| self.sink.combine(left, right)) };
-        // SAFETY: the chunk was staged above.
-        unsafe { self.sink.store(state, &chunk, before) };
+        let (share, mut count) = (tile.share::<S::Shape>(), 0);
+        for (offset, tile) in share.steps() {
+            let (key_items, value_items) = (block::load(&keys, &tile), block::load(&values, &tile));
+            let keep = tile.trim(self.rule.keep(&keys, &tile, &key_items));
+            let ranks = Ranks::new(keep, count);
+            count = ranks.end();
+            let step = Step { offset, tile, keys: key_items, values: value_items, keep, ranks };
+            self.sink.stage(&mut shared.staging, &step);
+        }
 
-        if is_last && thread::index() == thread::block_size() - 1 {
-            // SAFETY: the caller vouches for the address.
-            unsafe { self.count.write(before.count + u64::from(chunk.kept)) }
+        let kept = self.look_back(&shared, &share, count, look_back);
+        // In place, a share that nothing moves is left alone, as the next tile may still be reading its last key.
+        if !(R::READS_NEIGHBOUR && self.in_place && kept.through() == share.end_index()) {
+            self.sink.store(&shared.staging, &share, kept);
+        }
+        if tile.is_last && thread::index() == thread::block_size() - 1 {
+            self.count.set(0, kept.through());
+        }
+    }
+}
+
+impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Select<K, V, R, S> {
+    const HAS_TOTALS: bool = size_of::<S::Total>() != 0;
+
+    /// The last warp looks back for the totals while the first does for the count.
+    fn scans_totals() -> bool {
+        Self::HAS_TOTALS && warp::index() == warp::count() - 1
+    }
+
+    /// Finds out what came before a share that keeps `count` items.
+    fn look_back(
+        &self,
+        shared: &Shared<S::Total, S::Staging>,
+        share: &Share,
+        count: u32,
+        look_back: LookBack<S::Total, true>,
+    ) -> Kept<S::Total> {
+        shared.counts.put(Aggregate { value: count, has_head: false });
+        if Self::HAS_TOTALS {
+            let has_head = count != 0 || share.reaches_end();
+            shared.totals.put(Aggregate { value: S::open_total(&shared.staging), has_head });
+        }
+        thread::barrier();
+        if warp::index() == 0 {
+            shared.counts.scan(&Plus, |kept| {
+                let wanted = S::TAKES_REJECTS || kept.value != 0;
+                let before = look_back.count_before(kept.value, wanted, self.in_place);
+                shared.earlier_tiles.set(warp::lane(), before);
+                None
+            });
+        }
+        if Self::scans_totals() {
+            let op = self.sink.reducer();
+            shared.totals.scan(op, |total| look_back.prefix(total, total.has_head, op));
+        }
+        thread::barrier();
+        look_back.end();
+        Kept {
+            count,
+            before: shared.earlier_tiles.nearest(0) + u64::from(shared.counts.get()),
+            open_total: shared.totals.get(),
         }
     }
 }

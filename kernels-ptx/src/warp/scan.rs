@@ -1,43 +1,33 @@
-//! Reductions and scans across the lanes.
+//! Scans across the lanes, and over a whole warp tile.
+//!
+//! A scan is *segmented*: it starts afresh at each item that is flagged as a *head*. An operator is only ever
+//! called within a segment, so a caller keeps it away from gaps by flagging those. Where the flags are known to
+//! be clear, all that depends on them is optimised away.
 
-use super::batch::MOST_ROWS;
-use super::{LANES, Mask, Shape, ballot, broadcast, from_above, from_below, lane};
+use super::{DISTANCES, LANES, ballot, broadcast, from_below, lane};
+use crate::ops::Reducer;
+use crate::tile::{Flags, Items, Shape};
 use bytemuck::Pod;
 
-const DISTANCES: [u32; 5] = [1, 2, 4, 8, 16];
-
-/// Combines two parts, either of which may be missing. That spares operators an identity.
-pub(crate) fn join<T>(left: Option<T>, right: Option<T>, combine: impl Fn(T, T) -> T) -> Option<T> {
-    match (left, right) {
-        (Some(left), Some(right)) => Some(combine(left, right)),
-        (left, right) => left.or(right),
-    }
+/// What a stretch of the input adds up to.
+#[derive(Clone, Copy)]
+pub struct Aggregate<T> {
+    /// The total of its items, from the last head on.
+    pub(crate) value: T,
+    /// Whether it has a head, so that nothing before it matters to what follows.
+    pub(crate) has_head: bool,
 }
 
-/// Combines the lanes' parts in lane order. Only the first `lanes` have any. Lane 0 gets the result, the
-/// others nothing.
-///
-/// A `neutral` value stands in for missing parts, which saves tracking them.
-pub(crate) fn reduce<T: Pod>(
-    part: Option<T>,
-    lanes: u32,
-    neutral: Option<T>,
-    combine: impl Fn(T, T) -> T,
-) -> Option<T> {
-    let present = if neutral.is_some() { 0 } else { ballot(part.is_some()) >> lane() };
-    let mut part = part.or(neutral);
-    for distance in DISTANCES {
-        // A test at every step would cost what it saves.
-        if matches!(distance, 4 | 16) && lanes <= distance {
-            break;
-        }
-        let above = from_above(part.unwrap_or(T::zeroed()), distance);
-        let covered = ((1 << distance) - 1) << distance;
-        if neutral.is_some() || lane().is_multiple_of(2 * distance) && present & covered != 0 {
-            part = join(part, Some(above), &combine);
-        }
+impl<T: Pod> Aggregate<T> {
+    /// The inclusive prefix of this stretch, given that of all before it.
+    pub(crate) fn after(self, prefix: T, op: &impl Reducer<T>) -> T {
+        if self.has_head { self.value } else { op.combine(prefix, self.value) }
     }
-    part.filter(|_| lane() == 0)
+
+    /// The aggregate of this stretch and the next.
+    pub(crate) fn then(self, next: Self, op: &impl Reducer<T>) -> Self {
+        Self { value: next.after(self.value, op), has_head: self.has_head | next.has_head }
+    }
 }
 
 /// The sum of this lane's value and those below it.
@@ -51,52 +41,83 @@ pub(crate) fn inclusive_sum<N: Pod + core::ops::AddAssign>(mut value: N) -> N {
     value
 }
 
-/// Combines, in order, the values from the nearest lane in `starts` (or lane 0) up to this one.
-pub(crate) fn segmented_scan<T: Pod>(mut value: T, starts: u32, combine: impl Fn(T, T) -> T) -> T {
-    let reach = ((starts | 1) << (LANES - 1 - lane())).leading_zeros();
+/// The aggregate of the lanes up to this one. `heads` has a bit for each lane that has a head.
+#[inline(always)]
+pub(crate) fn segmented_scan<T: Pod>(
+    mut value: T,
+    heads: u32,
+    op: &impl Reducer<T>,
+) -> Aggregate<T> {
+    let up_to_here = heads << (LANES - 1 - lane());
+    let reach = up_to_here.leading_zeros().min(lane());
     for distance in DISTANCES {
         let below = from_below(value, distance);
         if distance <= reach {
-            value = combine(below, value);
+            value = op.combine(below, value);
         }
     }
-    value
+    Aggregate { value, has_head: up_to_here != 0 }
 }
 
-/// The places that the kept items of a batch take when they close ranks.
-pub struct Ranks {
-    pub(crate) keep: Mask,
-    /// How many kept items come before this lane's run of each row.
-    pub(crate) before: [u32; MOST_ROWS],
-    /// How many come before the next batch.
-    pub(crate) end: u32,
+/// A scan over a warp's consecutive warp tiles, as if nothing came before them.
+#[derive(Clone, Copy)]
+pub struct Running<T> {
+    /// That of the warp tiles so far, in every lane.
+    pub(crate) aggregate: Aggregate<T>,
+    /// Whether its value means anything yet.
+    has_value: bool,
 }
 
-impl Ranks {
-    /// Ranks a batch that follows `start` kept items.
-    pub(crate) fn new<S: Shape>(keep: Mask, start: u32) -> Self {
-        // Several rows' counts share a word, so that one scan serves them all.
-        let bits = if S::RUN * LANES < 256 { 8 } else { 16 };
-        let rows_per_word = u32::BITS / bits;
-        let field =
-            |word: u32, row: u32| (word >> (row % rows_per_word * bits)) & ((1 << bits) - 1);
+impl<T: Pod> Running<T> {
+    /// Starting from a `neutral` value, where there is one, saves keeping track of the start.
+    pub(crate) fn new(neutral: Option<T>) -> Self {
+        let aggregate = Aggregate { value: neutral.unwrap_or(T::zeroed()), has_head: false };
+        Self { aggregate, has_value: neutral.is_some() }
+    }
 
-        let mut ranks = Self { keep, before: [0; MOST_ROWS], end: start };
-        for word in 0..S::ROWS.div_ceil(rows_per_word) {
-            let rows = word * rows_per_word..S::ROWS.min((word + 1) * rows_per_word);
-            let count = |row: u32| keep[row as usize].count_ones() << (row % rows_per_word * bits);
-            let counts: u32 = rows.clone().map(count).sum();
-            let through = inclusive_sum(counts);
-            let totals = broadcast(through, LANES - 1);
-            for row in rows {
-                ranks.before[row as usize] = ranks.end + field(through - counts, row);
-                ranks.end += field(totals, row);
+    /// Replaces the next warp tile with its inclusive scan. Its `heads` may be absent altogether. Returns the flags of
+    /// the items that are *open*: no head comes before them, so they still lack the prefix of the whole scan.
+    #[inline(always)]
+    pub(crate) fn scan<S: Shape>(
+        &mut self,
+        items: &mut Items<T, S>,
+        heads: Option<Flags>,
+        op: &impl Reducer<T>,
+    ) -> Flags {
+        Flags::from_vectors::<S>(|v| {
+            let (mut vector, own_heads) =
+                (items.vector(v), heads.map_or(0, |heads| heads.vector(v)));
+            for i in 1..S::WIDTH as usize {
+                if own_heads & (1 << i) == 0 {
+                    vector[i] = op.combine(vector[i - 1], vector[i]);
+                }
             }
-        }
-        ranks
-    }
 
-    pub(crate) fn keeps(&self, row: u32, item: u32) -> bool {
-        self.keep[row as usize] & (1 << item) != 0
+            let (earlier, lanes) =
+                (self.aggregate, if heads.is_some() { ballot(own_heads != 0) } else { 0 });
+            let through = segmented_scan(vector.last(), lanes, op);
+            let through =
+                if self.has_value { through.after(earlier.value, op) } else { through.value };
+            let below = from_below(through, 1);
+            let prefix = if lane() == 0 { earlier.value } else { below };
+
+            // The items before this lane's first head continue what came before.
+            let leading = (own_heads & own_heads.wrapping_neg()).wrapping_sub(1);
+            for i in 0..S::WIDTH as usize {
+                if i + 1 == S::WIDTH as usize {
+                    vector[i] = through;
+                } else if leading & (1 << i) != 0 && (self.has_value || lane() > 0) {
+                    vector[i] = op.combine(prefix, vector[i]);
+                }
+            }
+            items.set_vector(v, &vector);
+
+            let aggregate = Aggregate {
+                value: broadcast(through, LANES - 1),
+                has_head: earlier.has_head || lanes != 0,
+            };
+            *self = Self { aggregate, has_value: true };
+            if earlier.has_head || lanes & ((1 << lane()) - 1) != 0 { 0 } else { leading }
+        })
     }
 }

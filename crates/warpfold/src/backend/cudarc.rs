@@ -1,8 +1,8 @@
 //! cudarc's streams, slices and views. Their events are waited for and recorded as in cudarc's own launches.
 
 use super::cuda::{Driver, Gpu};
-use super::device::{Adapter, Opened};
 use super::{Backend, Stream};
+use crate::device::{Adapter, Opened};
 use crate::memory::Loan;
 use crate::{Error, Input, Output, Result};
 use bytemuck::Pod;

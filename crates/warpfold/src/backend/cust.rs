@@ -4,8 +4,8 @@
 //! allocated nor that it is not shared. A sub-range is a [`View`], and a bare slice needs `from_raw`.
 
 use super::cuda::Gpu;
-use super::device::{Adapter, Opened};
 use super::{Backend, Stream};
+use crate::device::{Adapter, Opened};
 use crate::memory::Loan;
 use crate::{Input, Output, Result, View, ViewMut};
 use bytemuck::Pod;

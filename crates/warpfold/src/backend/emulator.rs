@@ -1,7 +1,7 @@
 //! The back end that runs the kernels' source on the CPU.
 
-use super::device::{Adapter, Code, Device, Function, Opened, Region, lock};
 use super::{Backend, Stream};
+use crate::device::{Adapter, Device, Opened, RawCode, RawFunction, Region, lock};
 use crate::{Error, Result};
 use std::alloc::{self, Layout};
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +17,8 @@ use warpfold_kernels::launch::{Geometry, Limits};
 ///
 /// Work is done by the time a call returns. A panic in a predicate or operator unwinds out of the call,
 /// and leaves the queue unusable as a fault on a GPU would.
+///
+/// Every access is checked, for its bounds and for a race with another thread's.
 ///
 /// An emulator stands for one context: its clones share buffers, and other emulators do not.
 ///
@@ -40,9 +42,15 @@ struct Context {
     launched: Mutex<BTreeSet<&'static str>>,
 }
 
-/// Few multiprocessors, so that small inputs take the paths that large ones take on a GPU.
+/// Few multiprocessors and little private state, so that small inputs take the paths that large ones take on a
+/// GPU.
 const fn limits(threads_per_multiprocessor: u32, shared_kib: u32) -> Limits {
-    Limits { multiprocessors: 3, threads_per_multiprocessor, shared_bytes: shared_kib << 10 }
+    Limits {
+        multiprocessors: 3,
+        threads_per_multiprocessor,
+        shared_bytes: shared_kib << 10,
+        state_bytes: 8 << 10,
+    }
 }
 
 impl Emulator {
@@ -139,8 +147,8 @@ impl Device for Emulated {
         }
     }
 
-    fn load(&self, code: Code) -> Result<Function> {
-        Ok(Function { code, handle: 0 })
+    fn load(&self, code: RawCode) -> Result<RawFunction> {
+        Ok(RawFunction { code, handle: 0 })
     }
 
     fn allocate(&self, bytes: usize) -> Result<u64> {
@@ -163,14 +171,14 @@ impl Device for Emulated {
 
     unsafe fn launch(
         &self,
-        function: Function,
+        function: RawFunction,
         geometry: Geometry,
         parameter: *const u8,
         regions: &[Region],
     ) -> Result<()> {
         self.synchronize()?;
         let Geometry { blocks, threads, shared_bytes } = geometry;
-        let Code { name, emulate, .. } = function.code;
+        let RawCode { name, emulate, .. } = function.code;
         let kernel = emulate.expect("code for the emulator has an entry");
         assert!(
             shared_bytes <= self.limits().shared_bytes,

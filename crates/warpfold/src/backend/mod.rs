@@ -13,7 +13,6 @@ mod cuda;
 mod cudarc;
 #[cfg(feature = "cust")]
 mod cust;
-pub(crate) mod device;
 mod emulator;
 #[cfg(feature = "raw")]
 mod raw;
@@ -22,22 +21,19 @@ mod raw;
 pub use self::cudarc::Cudarc;
 #[cfg(feature = "cust")]
 pub use self::cust::Cust;
+pub use crate::device::Backend;
 pub use emulator::Emulator;
 #[cfg(feature = "raw")]
 pub use raw::{Raw, RawStream};
 
 use crate::Result;
-use device::{Adapter, Opened};
+use crate::device::Opened;
 
 /// Checks that NVIDIA's driver library can be loaded. Call it before cudarc, which panics without one.
 #[cfg(feature = "raw")]
 pub fn check_driver() -> Result<()> {
     cuda::Driver::load().map(drop)
 }
-
-/// A back end. Queues, plans and buffers carry it in their type, so that host memory cannot reach a GPU
-/// kernel. This trait is sealed.
-pub trait Backend: Adapter + Clone + std::fmt::Debug + Send + Sync + 'static {}
 
 /// A stream that a [`Queue`](crate::Queue) can be made from. This trait is sealed.
 pub trait Stream {

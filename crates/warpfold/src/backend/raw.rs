@@ -1,9 +1,9 @@
 //! Streams that another library owns.
 
 use super::cuda::Gpu;
-use super::device::{Adapter, Opened};
 use super::{Backend, Stream};
 use crate::Result;
+use crate::device::{Adapter, Opened};
 use std::ffi::c_void;
 
 /// The back end of a [`RawStream`]. Memory comes in through [`View::from_raw`](crate::View::from_raw) and

@@ -38,7 +38,7 @@ impl<B: Backend, T: Sample> BinEdges<B, T> {
         bins: usize,
     ) -> Result<Option<Given<T>>> {
         Error::check_len(argument, self.bins as u64 + 1, bins as u64 + 1)?;
-        let starts = call.input(argument, &self.starts)?.span;
+        let starts = call.input(argument, &self.starts)?.source;
         Ok(self
             .order
             .map(|order| Given(T::__search(Search { starts, order: bytemuck::cast(order) }))))
@@ -47,7 +47,7 @@ impl<B: Backend, T: Sample> BinEdges<B, T> {
 
 /// Given edges have one binner.
 #[derive(Clone, Copy)]
-pub(super) struct Given<T: Sample>(T::__Search);
+pub(crate) struct Given<T: Sample>(T::__Search);
 
 impl<T: Sample> Tiers for Given<T> {
     type Fast = T::__Search;
@@ -87,14 +87,17 @@ impl<B: Backend> Queue<B> {
         }
 
         let order = Order::<T>::rising();
-        let ranks: Vec<u128> = edges
+        let ordered: Vec<u128> = edges
             .iter()
             .map(|&edge| Order::partition_point(|value: T| value.__exact() < edge.__exact()))
             .collect();
-        let (first, end) = (ranks[0], ranks[ranks.len() - 1]);
-        let word = |rank: u128| WordOf::<T>::truncate(rank as u64);
-        let starts: Vec<_> =
-            ranks.iter().take_while(|&&rank| rank < end).map(|&rank| word(rank - first)).collect();
+        let (first, end) = (ordered[0], ordered[ordered.len() - 1]);
+        let word = |bits: u128| WordOf::<T>::truncate(bits as u64);
+        let starts: Vec<_> = ordered
+            .iter()
+            .take_while(|&&bits| bits < end)
+            .map(|&bits| word(bits - first))
+            .collect();
         let order = (first < end).then(|| order.between(word(first), word(end - 1)));
         Ok(BinEdges { bins: edges.len() - 1, starts: self.upload(&starts)?, order })
     }

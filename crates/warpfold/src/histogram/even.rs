@@ -8,12 +8,13 @@ use crate::{Backend, Input, Output, Queue, Result, Temp};
 
 plan! {
     /// The plan of [`DeviceHistogram::histogram_even`].
-    HistogramEven<T, C = u32> with Kernels<1>
+    HistogramEven<T, C = u32> where [T: Sample] has Kernels<T::__Even, 1, 1>
 }
 
 plan! {
     /// The plan of [`DeviceHistogram::multi_histogram_even`].
-    MultiHistogramEven<T, C> const <CHANNELS, ACTIVE> with Kernels<ACTIVE>
+    MultiHistogramEven<T, C> const <CHANNELS, ACTIVE>
+    where [T: Sample] has Kernels<T::__Even, CHANNELS, ACTIVE>
 }
 
 impl<B: Backend> DeviceHistogram<B> {
@@ -36,7 +37,7 @@ impl<B: Backend> DeviceHistogram<B> {
         max_items: usize,
         bins: usize,
     ) -> Result<HistogramEven<B, T, C>> {
-        Plan::histogram::<T, C, T::__Even, 1>(queue, max_items, [bins]).map(HistogramEven::new)
+        Plan::histogram::<T, C>(queue, max_items, [bins]).map(HistogramEven::new)
     }
 
     /// Plans an even histogram for each of the first `ACTIVE` of a pixel's `CHANNELS` samples, 4 at most.
@@ -62,8 +63,7 @@ impl<B: Backend> DeviceHistogram<B> {
         max_items: usize,
         bins: [usize; ACTIVE],
     ) -> Result<MultiHistogramEven<B, T, C, CHANNELS, ACTIVE>> {
-        Plan::histogram::<T, C, T::__Even, CHANNELS>(queue, max_items, bins)
-            .map(MultiHistogramEven::new)
+        Plan::histogram::<T, C>(queue, max_items, bins).map(MultiHistogramEven::new)
     }
 }
 
@@ -78,15 +78,10 @@ impl<B: Backend, T: Sample, C: Counter> HistogramEven<B, T, C> {
         histogram: &mut impl Output<B, C>,
         range: impl BinRange<T>,
     ) -> Result<()> {
-        let bins = even_bins("range", &range, self.plan.kernels.bins[0])?;
-        // SAFETY: the plan was made for these types and bins.
+        let bins = even_bins("range", &range, self.plan().kernels.bins[0])?;
+        // SAFETY: even bins hold no span.
         unsafe {
-            self.plan.run_histogram::<T, C, T::__Even, 1>(
-                temp,
-                (samples, Layout::Packed),
-                [histogram],
-                |_, _| Ok(bins),
-            )
+            self.plan().run_histogram(temp, (samples, Layout::Packed), [histogram], |_, _| Ok(bins))
         }
     }
 }
@@ -109,17 +104,13 @@ impl<B: Backend, T: Sample, C: Counter, const CHANNELS: usize, const ACTIVE: usi
             even_bins(
                 of_channel!("range", "ranges", channel),
                 &ranges[channel],
-                self.plan.kernels.bins[channel],
+                self.plan().kernels.bins[channel],
             )
         };
-        // SAFETY: the plan was made for these types and bins.
+        // SAFETY: even bins hold no span.
         unsafe {
-            self.plan.run_histogram::<T, C, T::__Even, CHANNELS>(
-                temp,
-                (samples, layout),
-                histograms,
-                |_, channel| bins(channel),
-            )
+            self.plan()
+                .run_histogram(temp, (samples, layout), histograms, |_, channel| bins(channel))
         }
     }
 }

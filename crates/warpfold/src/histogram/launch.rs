@@ -2,14 +2,14 @@
 
 use super::sample::Tiers;
 use super::{Counter, Layout, Sample};
-use crate::backend::device::{Code, Function};
-use crate::call::Call;
+use crate::call::{Call, InputSpan};
+use crate::device::{Code, Entered, Function, code};
 use crate::plan::Plan;
 use crate::{Backend, Error, Input, Output, Queue, Result, Temp};
-use warpfold_kernels::histogram::{Cached, Counters, Gate, Histogram, MAX_BINS, Private, Rows};
-use warpfold_kernels::launch::Limits;
-use warpfold_kernels::memory::{Source, Span};
-use warpfold_kernels::table::Histograms;
+use warpfold_kernels::histogram::{Cached, Counters, Histogram, MAX_BINS, Outputs, Private, Rows};
+use warpfold_kernels::memory::SpanMut;
+use warpfold_kernels::table::histogram::{self as table, Binning, Histograms};
+use warpfold_kernels::tile::Counted;
 
 /// What errors call one channel's argument, where `ACTIVE` channels are counted.
 macro_rules! of_channel {
@@ -28,47 +28,42 @@ macro_rules! of_channel {
 pub(super) use of_channel;
 
 /// The kernels of one binner.
-#[derive(Clone, Copy, Debug)]
-struct Variants {
-    private: Function,
+#[derive(Clone, Copy)]
+struct Variants<H: Histograms, const CHANNELS: usize> {
+    private: Function<Binning<H, Private, CHANNELS>>,
     /// Loaded only if the bins may not fit in shared memory.
-    cached: Option<Function>,
+    cached: Option<Function<Binning<H, Cached, CHANNELS>>>,
 }
 
-impl Variants {
-    fn load<B: Backend, H: Histograms, const CHANNELS: usize>(
-        load: &dyn Fn(Code) -> Result<Function>,
-        fits: bool,
-    ) -> Result<Self> {
-        let private =
-            const { Code::of::<B, Histogram<H, Private, CHANNELS>>(H::PRIVATE[CHANNELS - 1]) };
+impl<H: Histograms, const CHANNELS: usize> Variants<H, CHANNELS> {
+    fn load<B: Backend>(device: &Entered<'_>, fits: bool) -> Result<Self> {
         let cached = const {
-            match H::CACHED {
-                Some(images) => {
-                    Some(Code::of::<B, Histogram<H, Cached, CHANNELS>>(images[CHANNELS - 1]))
-                }
+            match table::cached::<H, CHANNELS>() {
+                Some(image) => Some(Code::of::<B>(image)),
                 None => None,
             }
         };
         Ok(Self {
-            private: load(private)?,
-            cached: cached.filter(|_| !fits).map(load).transpose()?,
+            private: device.function(code!(B, table::private::<H, CHANNELS>()))?,
+            cached: cached.filter(|_| !fits).map(|code| device.function(code)).transpose()?,
         })
     }
 }
 
 /// Everything that a histogram plan fixes. Which kernel runs depends on the range too, so all that could
 /// are loaded.
-#[derive(Clone, Debug)]
-pub(crate) struct Kernels<const ACTIVE: usize> {
+#[derive(Clone)]
+pub(crate) struct Kernels<H: Tiers, const CHANNELS: usize, const ACTIVE: usize> {
     pub(super) bins: [usize; ACTIVE],
     pub(super) accumulate: bool,
-    fast: Option<Variants>,
-    general: Variants,
+    fast: Option<Variants<H::Fast, CHANNELS>>,
+    general: Variants<H::General, CHANNELS>,
 }
 
-impl<B: Backend, const ACTIVE: usize> Plan<B, Kernels<ACTIVE>> {
-    pub(super) fn histogram<T: Sample, C: Counter, H: Tiers, const CHANNELS: usize>(
+impl<B: Backend, H: Tiers, const CHANNELS: usize, const ACTIVE: usize>
+    Plan<B, Kernels<H, CHANNELS, ACTIVE>>
+{
+    pub(super) fn histogram<T: Sample, C: Counter>(
         queue: &Queue<B>,
         max_items: usize,
         bins: [usize; ACTIVE],
@@ -90,135 +85,114 @@ impl<B: Backend, const ACTIVE: usize> Plan<B, Kernels<ACTIVE>> {
             ));
         }
         let fits = Private::fits(queue.device.limits(), bins.iter().sum::<usize>() as u32);
-        Self::new::<T>(
-            queue,
-            max_items,
-            |_, _| 0,
-            |load| {
-                let fast = H::HAS_FAST
-                    .then(|| Variants::load::<B, H::Fast, CHANNELS>(load, fits))
-                    .transpose()?;
-                Ok(Kernels {
-                    bins,
-                    accumulate: false,
-                    fast,
-                    general: Variants::load::<B, H::General, CHANNELS>(load, fits)?,
-                })
-            },
-        )
+        let load = |device: &Entered<'_>| {
+            let fast = H::HAS_FAST.then(|| Variants::load::<B>(device, fits)).transpose()?;
+            Ok(Kernels {
+                bins,
+                accumulate: false,
+                fast,
+                general: Variants::load::<B>(device, fits)?,
+            })
+        };
+        Self::new::<T>(queue, max_items, |_, _| 0, load)
     }
 
     /// Enqueues a histogram with the bins that `binning` gives for each counted channel.
     ///
     /// # Safety
     ///
-    /// The plan must have been made for these types, and each channel's bins be as many as it was told.
-    pub(super) unsafe fn run_histogram<
-        'a,
-        T: Sample,
-        C: Counter,
-        H: Tiers,
-        const CHANNELS: usize,
-    >(
+    /// Any span in those must come from the call that it is given.
+    pub(super) unsafe fn run_histogram<'a, T: Sample, C: Counter>(
         &'a self,
         temp: &'a mut impl Temp<B>,
         (samples, layout): (&'a impl Input<B, T>, Layout),
         histograms: [&'a mut impl Output<B, C>; ACTIVE],
         mut binning: impl FnMut(&mut Call<'a, B>, usize) -> Result<Option<H>>,
     ) -> Result<()> {
-        let (mut call, storage) = self.begin(temp)?;
+        let mut call = self.begin(temp)?;
         let input = self.input(&mut call, "samples", samples)?;
-        let rows = layout.rows(input.span.len, CHANNELS)?;
-        let mut outputs = [Span::EMPTY; ACTIVE];
-        let mut channels = [None; CHANNELS];
+        let rows = layout.rows(input.source.len(), CHANNELS)?;
+        let (mut outputs, mut channels) =
+            ([Outputs::Narrow(SpanMut::EMPTY); CHANNELS], [None; CHANNELS]);
         for (index, histogram) in histograms.into_iter().enumerate() {
             let argument = of_channel!("histogram", "histograms", index);
-            let output = call.output(argument, histogram)?;
-            Error::check_len(argument, output.len, self.kernels.bins[index] as u64)?;
-            let first_counter = |bins: H| {
-                output.start.address + u64::from(bins.first_bin()) * size_of::<C>() as u64
-            };
-            channels[index] = binning(&mut call, index)?.map(|bins| (bins, first_counter(bins)));
-            outputs[index] = output.cast();
+            outputs[index] = C::__outputs(call.output_of(
+                self.kernels.bins[index] as u64,
+                argument,
+                histogram,
+            )?);
+            channels[index] = binning(&mut call, index)?;
         }
 
-        let launch = Launch {
-            call,
-            limits: self.limits(),
-            input,
-            rows,
-            to_zero: if self.kernels.accumulate { &[] } else { &outputs },
-            gate: storage.header.map(|header| Gate(header.gate)),
-            wide: size_of::<C>() == 8,
-        };
+        let mut run = Run { call, input, rows, outputs, to_zero: !self.kernels.accumulate };
         let fast =
-            channels.map(|channel| channel.and_then(|(bins, counts)| Some((bins.fast()?, counts))));
+            channels.map(|channel| channel.and_then(|bins| Some((bins.fast()?, bins.first_bin()))));
         let all_fast = fast.iter().flatten().count() == channels.iter().flatten().count();
-        // SAFETY: these are the plan's kernels for each binner, and a binner reaches only its channel's bins.
+        let general =
+            || channels.map(|channel| channel.map(|bins| (bins.general(), bins.first_bin())));
+        // SAFETY: the caller's promise.
         unsafe {
             match self.kernels.fast.filter(|_| all_fast) {
-                Some(variants) => launch.binned(variants, fast),
-                None => launch.binned(
-                    self.kernels.general,
-                    channels.map(|channel| channel.map(|(bins, counts)| (bins.general(), counts))),
-                ),
+                Some(variants) => run.binned(variants, fast),
+                None => run.binned(self.kernels.general, general()),
             }
         }
     }
 }
 
 /// A run whose arguments are checked.
-struct Launch<'a, B, T> {
+struct Run<'a, B, T, const CHANNELS: usize> {
     call: Call<'a, B>,
-    limits: &'a Limits,
-    input: Source<T>,
+    input: InputSpan<T>,
     rows: Rows,
-    to_zero: &'a [Span<u32>],
-    gate: Option<Gate>,
-    wide: bool,
+    outputs: [Outputs; CHANNELS],
+    to_zero: bool,
 }
 
-impl<B: Backend, T: Sample> Launch<'_, B, T> {
+impl<B: Backend, T: Sample, const CHANNELS: usize> Run<'_, B, T, CHANNELS> {
     /// # Safety
     ///
-    /// `variants` must be the kernels of `H`, and each address that of its binner's counters in this call.
-    unsafe fn binned<H: Histograms, const CHANNELS: usize>(
-        &self,
-        variants: Variants,
-        channels: [Option<(H, u64)>; CHANNELS],
+    /// Any span in a binner must come from this call.
+    unsafe fn binned<H: Histograms>(
+        &mut self,
+        variants: Variants<H, CHANNELS>,
+        binners: [Option<(H, u32)>; CHANNELS],
     ) -> Result<()> {
-        let slots = channels.iter().flatten().map(|(binner, _)| binner.slots()).sum();
-        // SAFETY: the caller's promise. The cached kernel is missing only where the slots always fit.
+        let slots = binners.iter().flatten().map(|(binner, _)| binner.slots()).sum();
+        let fits = Private::fits(self.call.device().limits(), slots);
+        // SAFETY: the caller's promise.
         unsafe {
-            match variants.cached.filter(|_| !Private::fits(self.limits, slots)) {
-                Some(cached) => self.counted::<H, Cached, CHANNELS>(cached, channels),
-                None => self.counted::<H, Private, CHANNELS>(variants.private, channels),
+            match variants.cached.filter(|_| !fits) {
+                Some(cached) => self.counted(cached, binners),
+                None => self.counted(variants.private, binners),
             }
         }
     }
 
     /// # Safety
     ///
-    /// As for [`Self::binned`], with `function` the kernel that has these counters.
-    unsafe fn counted<H: Histograms, C: Counters, const CHANNELS: usize>(
-        &self,
-        function: Function,
-        channels: [Option<(H, u64)>; CHANNELS],
+    /// As for [`Self::binned`].
+    unsafe fn counted<H: Histograms, C: Counters>(
+        &mut self,
+        function: Function<Binning<H, C, CHANNELS>>,
+        binners: [Option<(H, u32)>; CHANNELS],
     ) -> Result<()> {
         const { assert!(size_of::<T>() == size_of::<H::Sample>()) };
-        let input = Source { span: self.input.span.cast(), limit: self.input.limit };
-        let mut launch =
-            Histogram::<H, C, CHANNELS>::new(self.limits, input, self.rows, channels, self.wide);
-        let zeroes = launch.as_mut().zip(self.gate).is_some_and(|((kernel, geometry), gate)| {
-            kernel.try_zeroing(geometry, gate, self.to_zero)
-        });
-        // SAFETY: the outputs and the gate are this call's; the rest is the caller's promise.
+        let input = Counted { source: self.input.source.cast(), count: self.input.count };
+        let (limits, temp) = self.call.resources();
+        let launch = Histogram::launch(
+            limits,
+            temp,
+            (input, self.rows),
+            binners,
+            (self.outputs, &mut self.to_zero),
+        );
+        // SAFETY: the input and the outputs are from this call, and the caller vouches for the binners.
         unsafe {
-            if !zeroes {
-                self.to_zero.iter().try_for_each(|&output| self.call.zero(output))?;
+            if self.to_zero {
+                self.outputs.iter().try_for_each(|output| self.call.zero(output.words()))?;
             }
-            launch
-                .map_or(Ok(()), |(kernel, geometry)| self.call.launch(function, geometry, &kernel))
+            launch.map_or(Ok(()), |launch| self.call.launch(function, &launch))
         }
     }
 }
@@ -229,9 +203,10 @@ macro_rules! accumulating {
         /// The same plan, but adding to the counts that are in the output, for data that comes in batches.
         /// Counters wrap, so use `u64` unless the batches together stay below 2^32 samples.
         #[must_use]
-        pub fn accumulating(mut self) -> Self {
-            self.plan.kernels.accumulate = true;
-            self
+        pub fn accumulating(self) -> Self {
+            let mut plan = self.plan().clone();
+            plan.kernels.accumulate = true;
+            Self::new(plan)
         }
     };
 }

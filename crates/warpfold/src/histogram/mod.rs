@@ -29,11 +29,26 @@ pub struct DeviceHistogram<B>(PhantomData<B>);
 pub trait Counter: Number + Unsigned {}
 
 mod sealed {
-    pub trait Unsigned {}
+    use warpfold_kernels::histogram::Outputs;
+    use warpfold_kernels::memory::SpanMut;
+
+    pub trait Unsigned: Sized {
+        fn __outputs(counters: SpanMut<Self>) -> Outputs;
+    }
+
+    impl Unsigned for u32 {
+        fn __outputs(counters: SpanMut<Self>) -> Outputs {
+            Outputs::Narrow(counters)
+        }
+    }
+
+    impl Unsigned for u64 {
+        fn __outputs(counters: SpanMut<Self>) -> Outputs {
+            Outputs::Wide(counters)
+        }
+    }
 }
 use sealed::Unsigned;
 
-impl Unsigned for u32 {}
-impl Unsigned for u64 {}
 impl Counter for u32 {}
 impl Counter for u64 {}

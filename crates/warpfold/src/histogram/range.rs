@@ -8,12 +8,13 @@ use crate::{Backend, Input, Output, Queue, Result, Temp};
 
 plan! {
     /// The plan of [`DeviceHistogram::histogram_range`].
-    HistogramRange<T, C = u32> with Kernels<1>
+    HistogramRange<T, C = u32> where [T: Sample] has Kernels<Given<T>, 1, 1>
 }
 
 plan! {
     /// The plan of [`DeviceHistogram::multi_histogram_range`].
-    MultiHistogramRange<T, C> const <CHANNELS, ACTIVE> with Kernels<ACTIVE>
+    MultiHistogramRange<T, C> const <CHANNELS, ACTIVE>
+    where [T: Sample] has Kernels<Given<T>, CHANNELS, ACTIVE>
 }
 
 impl<B: Backend> DeviceHistogram<B> {
@@ -36,7 +37,7 @@ impl<B: Backend> DeviceHistogram<B> {
         max_items: usize,
         bins: usize,
     ) -> Result<HistogramRange<B, T, C>> {
-        Plan::histogram::<T, C, Given<T>, 1>(queue, max_items, [bins]).map(HistogramRange::new)
+        Plan::histogram::<T, C>(queue, max_items, [bins]).map(HistogramRange::new)
     }
 
     /// Plans a histogram with given edges for each of the first `ACTIVE` of a pixel's `CHANNELS` samples, 4
@@ -60,8 +61,7 @@ impl<B: Backend> DeviceHistogram<B> {
         max_items: usize,
         bins: [usize; ACTIVE],
     ) -> Result<MultiHistogramRange<B, T, C, CHANNELS, ACTIVE>> {
-        Plan::histogram::<T, C, Given<T>, CHANNELS>(queue, max_items, bins)
-            .map(MultiHistogramRange::new)
+        Plan::histogram::<T, C>(queue, max_items, bins).map(MultiHistogramRange::new)
     }
 }
 
@@ -76,12 +76,11 @@ impl<B: Backend, T: Sample, C: Counter> HistogramRange<B, T, C> {
         histogram: &mut impl Output<B, C>,
         edges: &BinEdges<B, T>,
     ) -> Result<()> {
-        let (input, [bins]) = ((samples, Layout::Packed), self.plan.kernels.bins);
-        // SAFETY: the plan was made for these types, and `lend` checks the bins.
+        let (input, [bins]) = ((samples, Layout::Packed), self.plan().kernels.bins);
+        // SAFETY: `lend` takes the edges from that call.
         unsafe {
-            self.plan.run_histogram::<T, C, Given<T>, 1>(temp, input, [histogram], |call, _| {
-                edges.lend(call, "edges", bins)
-            })
+            self.plan()
+                .run_histogram(temp, input, [histogram], |call, _| edges.lend(call, "edges", bins))
         }
     }
 }
@@ -100,20 +99,15 @@ impl<B: Backend, T: Sample, C: Counter, const CHANNELS: usize, const ACTIVE: usi
         histograms: [&mut impl Output<B, C>; ACTIVE],
         edges: [&BinEdges<B, T>; ACTIVE],
     ) -> Result<()> {
-        // SAFETY: the plan was made for these types, and `lend` checks the bins.
+        // SAFETY: `lend` takes the edges from that call.
         unsafe {
-            self.plan.run_histogram::<T, C, Given<T>, CHANNELS>(
-                temp,
-                (samples, layout),
-                histograms,
-                |call, channel| {
-                    edges[channel].lend(
-                        call,
-                        of_channel!("edges", "edges", channel),
-                        self.plan.kernels.bins[channel],
-                    )
-                },
-            )
+            self.plan().run_histogram(temp, (samples, layout), histograms, |call, channel| {
+                edges[channel].lend(
+                    call,
+                    of_channel!("edges", "edges", channel),
+                    self.plan().kernels.bins[channel],
+                )
+            })
         }
     }
 }

@@ -7,7 +7,7 @@ use warpfold_kernels::histogram::{
     ByValue, Estimate, FloatBins, IntegerBins, Lattice, Narrow, Search, Wide,
 };
 use warpfold_kernels::number::{Float, WordOf};
-use warpfold_kernels::table::Histograms;
+use warpfold_kernels::table::histogram::Histograms;
 
 /// A type that can be binned. Each [`Number`] type is one, but generic code has to name this bound. This trait
 /// is sealed.
@@ -90,7 +90,7 @@ pub(super) fn even_bins<T: Sample>(
 }
 
 /// Bins that a fast binner may be able to serve, and a general one always can.
-pub trait Tiers: Copy {
+pub trait Tiers: Copy + 'static {
     type Fast: Histograms;
     type General: Histograms;
     /// Whether the two differ.

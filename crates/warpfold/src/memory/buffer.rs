@@ -1,8 +1,8 @@
 //! Device memory that warpfold owns.
 
 use super::{Input, Loan, Output, View, ViewMut};
-use crate::backend::device::{Device, Entered};
-use crate::{Backend, Error, Result};
+use crate::device::{Backend, Device, Entered};
+use crate::{Error, Result};
 use bytemuck::Pod;
 use std::fmt;
 use std::marker::PhantomData;

@@ -1,7 +1,8 @@
 //! An input whose length lives on the device.
 
 use super::{Input, Loan};
-use crate::{Backend, Error, Result};
+use crate::device::Backend;
+use crate::{Error, Result};
 
 /// The first items of a buffer, as many as a count on the device says when the work runs. A count beyond
 /// the buffer means all of it.

@@ -13,7 +13,8 @@ pub(crate) use temp::borrowed_temp;
 pub use temp::{Temp, TempStorage};
 pub use view::{View, ViewMut};
 
-use crate::{Backend, Result};
+use crate::Result;
+use crate::device::Backend;
 use std::marker::PhantomData;
 
 /// Device memory that a call reads: a [`Buffer`], a [`View`] or [`ViewMut`], a [`Counted`], or a buffer
@@ -58,8 +59,8 @@ pub struct Loan<'a> {
     pub(crate) limit: Option<u64>,
     /// The allocation, if warpfold made it.
     pub(crate) owner: Option<&'a Allocation>,
-    /// Whether it is owned temp storage, whose allocation begins with its header.
-    pub(crate) has_header: bool,
+    /// For owned temp storage, the size of the private state that it begins with; else 0.
+    pub(crate) private_bytes: u64,
     /// For the memory and for its limit.
     pub(crate) guards: [Guard<'a>; 2],
 }
@@ -71,7 +72,7 @@ impl<'a> Loan<'a> {
             len,
             limit: None,
             owner: None,
-            has_header: false,
+            private_bytes: 0,
             guards: Default::default(),
         }
     }

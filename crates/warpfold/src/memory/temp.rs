@@ -1,11 +1,11 @@
 //! Temp storage: owned, or any borrowed bytes.
 
 use super::{Allocation, Buffer, Loan, Output, ViewMut};
-use crate::backend::device::Device;
-use crate::{Backend, Error, Result};
+use crate::device::{Backend, Device};
+use crate::{Error, Result};
 use std::marker::PhantomData;
 use std::sync::Arc;
-use warpfold_kernels::launch::Header;
+use warpfold_kernels::memory::Temp as Layout;
 
 /// Device memory that a run may use as it likes: a [`TempStorage`], or a [`Buffer`], a [`ViewMut`] or a
 /// back end's own buffer of `u8`, with any content and alignment. This trait is sealed.
@@ -45,24 +45,30 @@ borrowed_temp! {
 
 /// Temp storage that belongs to one queue, from [`Queue::temp_storage`](crate::Queue::temp_storage).
 ///
-/// It serves any plans of that queue in turn. Only their kernels can write to it, and each leaves it ready
-/// for the next, which spares most runs the fill that borrowed bytes need.
+/// It serves any plans of that queue in turn. Besides the bytes that were asked for, it has as many again of private
+/// state, up to 64 MiB. Only kernels can write to that, and each leaves it ready for the next, which spares most
+/// runs the fill that borrowed bytes need.
 #[derive(Debug)]
 pub struct TempStorage<B> {
-    /// A [`Header`], then the bytes that were asked for.
+    /// The private state, then the scratch.
     allocation: Allocation,
+    private_bytes: u64,
     bytes: usize,
     backend: PhantomData<B>,
 }
 
 impl<B: Backend> TempStorage<B> {
     pub(crate) fn new(device: &Arc<dyn Device>, bytes: usize) -> Result<Self> {
-        let allocation = Allocation::zeroed(device, bytes as u128 + u128::from(Header::BYTES));
+        let private_bytes = Layout::private_bytes(device.limits().state_bytes.min(bytes as u64));
+        // SAFETY: the new allocation begins with these bytes.
+        let zero =
+            |device: &dyn Device, address| unsafe { device.zero(address, private_bytes as usize) };
+        let allocation = Allocation::new(device, bytes as u128 + u128::from(private_bytes), zero);
         let allocation = allocation.map_err(|error| match error {
             Error::OutOfMemory { .. } => Error::OutOfMemory { bytes: bytes as u128 },
             other => other,
         })?;
-        Ok(Self { allocation, bytes, backend: PhantomData })
+        Ok(Self { allocation, private_bytes, bytes, backend: PhantomData })
     }
 
     /// The size that it was made with.
@@ -73,7 +79,7 @@ impl<B: Backend> TempStorage<B> {
 
 impl<B: Backend> Temp<B> for TempStorage<B> {
     fn __lend_temp<'a>(&'a mut self, _: &'a B) -> Result<Loan<'a>> {
-        let body = Loan::new(self.allocation.address + Header::BYTES, self.bytes);
-        Ok(Loan { owner: Some(&self.allocation), has_header: true, ..body })
+        let whole = Loan::new(self.allocation.address, self.private_bytes as usize + self.bytes);
+        Ok(Loan { owner: Some(&self.allocation), private_bytes: self.private_bytes, ..whole })
     }
 }

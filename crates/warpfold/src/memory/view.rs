@@ -1,7 +1,8 @@
 //! Borrowed parts of device memory.
 
 use super::{Input, Loan, Output};
-use crate::{Backend, Error, Result};
+use crate::device::Backend;
+use crate::{Error, Result};
 use bytemuck::Pod;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};

@@ -1,17 +1,17 @@
 //! One reduction for each run of equal keys.
 
 use super::DeviceReduce;
-use crate::backend::device::Code;
+use crate::device::{Function, code};
 use crate::plan::{Plan, plan};
 use crate::select::launch::Run;
 use crate::{Backend, Buffer, Compiled, Input, Key, Output, Queue, Reducer, Result, Temp, kind};
 use bytemuck::Pod;
-use warpfold_kernels::image::instance;
+use warpfold_kernels::kinds;
 use warpfold_kernels::select::{FirstOfRun, Totals, WithKeys};
 
 plan! {
     /// The plan of [`DeviceReduce::reduce_by_key`].
-    ReduceByKey<K, V, R>
+    ReduceByKey<K, V, R> where [K: Key, V: Pod, R: Reducer<V>] has Function<kinds::ReduceByKey<K, V, R>>
 }
 
 impl<B: Backend> DeviceReduce<B> {
@@ -35,8 +35,8 @@ impl<B: Backend> DeviceReduce<B> {
     where
         R: Reducer<V> + Compiled<kind::ReduceByKey, K, V>,
     {
-        let code = const { Code::of::<B, instance::ReduceByKey<K, V, R>>(R::IMAGE) };
-        Plan::select::<instance::ReduceByKey<K, V, R>>(queue, max_items, code).map(ReduceByKey::new)
+        Plan::select(queue, max_items, code!(B, kind::ReduceByKey::__images::<K, V, R>().0))
+            .map(ReduceByKey::new)
     }
 }
 
@@ -54,13 +54,13 @@ impl<B: Backend, K: Key, V: Pod, R: Reducer<V>> ReduceByKey<B, K, V, R> {
         num_runs: &mut impl Output<B, u64>,
         reducer: R,
     ) -> Result<()> {
-        let mut run = Run::new(&self.plan, temp, ("keys", keys), ("num_runs", num_runs))?
+        let mut run = Run::new(self.plan(), temp, ("keys", keys), ("num_runs", num_runs))?
             .with_values(("values", values))?;
         let (output_keys, output) =
             (run.call.output("output_keys", output_keys)?, run.call.output("totals", totals)?);
         let sink = WithKeys(output_keys, Totals { output, reducer });
-        // SAFETY: the plan loaded the kernel of this rule and sink.
-        unsafe { run.launch(self.plan.kernels, FirstOfRun::of::<K>(), sink) }
+        // SAFETY: the outputs are from this run.
+        unsafe { run.launch(FirstOfRun::of::<K>(), sink) }
     }
 }
 

@@ -1,30 +1,30 @@
 //! Reductions that take a function.
 
 use super::DeviceReduce;
-use crate::backend::device::Code;
+use crate::device::{Function, code};
 use crate::plan::{Plan, plan};
 use crate::{
     Backend, Compiled, Input, Is, Output, Predicate, Queue, Reducer, Result, Temp, Transform, kind,
 };
 use bytemuck::Pod;
 use std::marker::PhantomData;
-use warpfold_kernels::image::instance;
+use warpfold_kernels::kinds;
 use warpfold_kernels::ops::Unchanged;
 use warpfold_kernels::reduce::{Count, Custom};
 
 plan! {
     /// The plan of [`DeviceReduce::reduce`].
-    Reduce<T, R>
+    Reduce<T, R> where [T: Pod, R: Reducer<T>] has Function<kinds::Reduce<T, R>>
 }
 
 plan! {
     /// The plan of [`DeviceReduce::transform_reduce`].
-    TransformReduce<T, X, R>
+    TransformReduce<T, X, R> where [T: Pod, X: Transform<T>, R: Reducer<X::Output>] has Function<kinds::TransformReduce<T, X, R>>
 }
 
 plan! {
     /// The plan of [`DeviceReduce::count_if`].
-    CountIf<T, P = Is<T>>
+    CountIf<T, P = Is<T>> where [T: Pod, P: Predicate<T>] has Function<kinds::CountIf<T, P>>
 }
 
 impl<B: Backend> DeviceReduce<B> {
@@ -41,8 +41,8 @@ impl<B: Backend> DeviceReduce<B> {
     where
         R: Reducer<T> + Compiled<kind::Reduce, T>,
     {
-        let code = const { Code::of::<B, instance::Reduce<T, R>>(R::IMAGE) };
-        Plan::reduce::<Custom<T, Unchanged, R>>(queue, max_items, code).map(Reduce::new)
+        Plan::reduce(queue, max_items, code!(B, kind::Reduce::__images::<T, R>().0))
+            .map(Reduce::new)
     }
 
     /// Plans to map each item with a transform of your own, and to [`reduce`](Self::reduce) what it gives.
@@ -74,8 +74,8 @@ impl<B: Backend> DeviceReduce<B> {
         X: Transform<T> + Compiled<kind::TransformReduce, T, R>,
         R: Reducer<X::Output>,
     {
-        let code = const { Code::of::<B, instance::TransformReduce<T, X, R>>(X::IMAGE) };
-        Plan::reduce::<Custom<T, X, R>>(queue, max_items, code).map(TransformReduce::new)
+        Plan::reduce(queue, max_items, code!(B, kind::TransformReduce::__images::<T, X, R>().0))
+            .map(TransformReduce::new)
     }
 
     /// Plans to count the items that pass a predicate.
@@ -90,8 +90,8 @@ impl<B: Backend> DeviceReduce<B> {
     where
         P: Predicate<T> + Compiled<kind::CountIf, T>,
     {
-        let code = const { Code::of::<B, instance::CountIf<T, P>>(P::IMAGE) };
-        Plan::reduce::<Count<T, P>>(queue, max_items, code).map(CountIf::new)
+        Plan::reduce(queue, max_items, code!(B, kind::CountIf::__images::<T, P>().0))
+            .map(CountIf::new)
     }
 }
 
@@ -105,15 +105,12 @@ impl<B: Backend, T: Pod, R: Reducer<T>> Reduce<B, T, R> {
         reducer: R,
         initial: T,
     ) -> Result<()> {
-        // SAFETY: the plan was made for this fold.
-        unsafe {
-            self.plan.run_to_scalar(
-                temp,
-                input,
-                output,
-                Custom { initial, transform: Unchanged, reducer },
-            )
-        }
+        self.plan().run_to_scalar(
+            temp,
+            input,
+            output,
+            Custom { initial, transform: Unchanged, reducer },
+        )
     }
 }
 
@@ -128,10 +125,7 @@ impl<B: Backend, T: Pod, X: Transform<T>, R: Reducer<X::Output>> TransformReduce
         reducer: R,
         initial: X::Output,
     ) -> Result<()> {
-        // SAFETY: the plan was made for this fold.
-        unsafe {
-            self.plan.run_to_scalar(temp, input, output, Custom { initial, transform, reducer })
-        }
+        self.plan().run_to_scalar(temp, input, output, Custom { initial, transform, reducer })
     }
 }
 
@@ -144,8 +138,7 @@ impl<B: Backend, T: Pod, P: Predicate<T>> CountIf<B, T, P> {
         output: &mut impl Output<B, u64>,
         predicate: P,
     ) -> Result<()> {
-        // SAFETY: the plan was made for this fold.
-        unsafe { self.plan.run_to_scalar(temp, input, output, Count(predicate, PhantomData)) }
+        self.plan().run_to_scalar(temp, input, output, Count(predicate, PhantomData))
     }
 }
 

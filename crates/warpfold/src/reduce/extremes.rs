@@ -1,13 +1,13 @@
 //! The least and the greatest item, and where they are.
 
 use super::{DeviceReduce, NO_INDEX};
-use crate::backend::device::Code;
+use crate::device::{Function, code};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Input, Number, Output, Queue, Result, Temp};
 use warpfold_kernels::number::Bits;
 use warpfold_kernels::ops::Order;
-use warpfold_kernels::reduce::{First, FirstAndLast, FirstIndex, Reduce};
-use warpfold_kernels::table;
+use warpfold_kernels::reduce::{First, FirstAndLast, FirstIndex};
+use warpfold_kernels::table::reduce as table;
 
 fn least<T: Number>(order: Order<T>) -> First<T> {
     First { order, identity: T::HIGHEST }
@@ -22,12 +22,12 @@ macro_rules! extreme {
     ($fold:ident, $word:literal, $identity:literal, $Value:ident, $value:ident, $Arg:ident, $arg:ident, $example:literal) => {
         plan! {
             #[doc = concat!("The plan of [`DeviceReduce::", stringify!($value), "`].")]
-            $Value<T>
+            $Value<T> where [T: Number] has Function<table::Folding<First<T>>>
         }
 
         plan! {
             #[doc = concat!("The plan of [`DeviceReduce::", stringify!($arg), "`].")]
-            $Arg<T>
+            $Arg<T> where [T: Number] has Function<table::Folding<FirstIndex<T>>>
         }
 
         impl<B: Backend> DeviceReduce<B> {
@@ -43,8 +43,7 @@ macro_rules! extreme {
             /// # Ok::<(), Error>(())
             /// ```
             pub fn $value<T: Number>(queue: &Queue<B>, max_items: usize) -> Result<$Value<B, T>> {
-                let code = const { Code::of::<B, Reduce<First<T>>>(table::first::<T>()) };
-                Plan::reduce::<First<T>>(queue, max_items, code).map($Value::new)
+                Plan::reduce(queue, max_items, code!(B, table::first::<T>())).map($Value::new)
             }
 
             #[doc = concat!("Plans to find the index and value of the ", $word, " item.")]
@@ -59,16 +58,14 @@ macro_rules! extreme {
             /// # Ok::<(), Error>(())
             /// ```
             pub fn $arg<T: Number>(queue: &Queue<B>, max_items: usize) -> Result<$Arg<B, T>> {
-                let code = const { Code::of::<B, Reduce<FirstIndex<T>>>(table::first_index::<T>()) };
-                Plan::reduce::<FirstIndex<T>>(queue, max_items, code).map($Arg::new)
+                Plan::reduce(queue, max_items, code!(B, table::first_index::<T>())).map($Arg::new)
             }
         }
 
         impl<B: Backend, T: Number> $Value<B, T> {
             /// Enqueues the reduction.
             pub fn run(&self, temp: &mut impl Temp<B>, input: &impl Input<B, T>, output: &mut impl Output<B, T>) -> Result<()> {
-                // SAFETY: the plan was made for this fold.
-                unsafe { self.plan.run_to_scalar(temp, input, output, $fold(Order::rising())) }
+                self.plan().run_to_scalar(temp, input, output, $fold(Order::rising()))
             }
         }
 
@@ -81,9 +78,9 @@ macro_rules! extreme {
                 index: &mut impl Output<B, u64>,
                 value: &mut impl Output<B, T>,
             ) -> Result<()> {
-                // SAFETY: the plan was made for this fold.
+                // SAFETY: both outputs are from this call.
                 unsafe {
-                    self.plan.run_reduce(temp, input, FirstIndex($fold(Order::rising())), move |call| {
+                    self.plan().run_reduce(temp, input, FirstIndex($fold(Order::rising())), move |call| {
                         Ok((call.scalar("index", index)?, call.scalar("value", value)?))
                     })
                 }
@@ -122,7 +119,7 @@ extreme!(
 
 plan! {
     /// The plan of [`DeviceReduce::min_max`].
-    MinMax<T>
+    MinMax<T> where [T: Number] has Function<table::Folding<FirstAndLast<T>>>
 }
 
 impl<B: Backend> DeviceReduce<B> {
@@ -138,8 +135,7 @@ impl<B: Backend> DeviceReduce<B> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn min_max<T: Number>(queue: &Queue<B>, max_items: usize) -> Result<MinMax<B, T>> {
-        let code = const { Code::of::<B, Reduce<FirstAndLast<T>>>(table::first_and_last::<T>()) };
-        Plan::reduce::<FirstAndLast<T>>(queue, max_items, code).map(MinMax::new)
+        Plan::reduce(queue, max_items, code!(B, table::first_and_last::<T>())).map(MinMax::new)
     }
 }
 
@@ -174,9 +170,9 @@ impl<B: Backend, T: Number> MinMax<B, T> {
         (min, max): (&mut impl Output<B, T>, &mut impl Output<B, T>),
     ) -> Result<()> {
         let fold = FirstAndLast(least(order), greatest(order));
-        // SAFETY: the plan was made for this fold.
+        // SAFETY: both outputs are from this call.
         unsafe {
-            self.plan.run_reduce(temp, input, fold, move |call| {
+            self.plan().run_reduce(temp, input, fold, move |call| {
                 Ok((call.scalar("min", min)?, call.scalar("max", max)?))
             })
         }

@@ -1,16 +1,16 @@
 //! Sums.
 
 use super::DeviceReduce;
-use crate::backend::device::Code;
+use crate::device::{Function, code};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Input, Number, Output, Queue, Result, SumOf, Temp};
 use std::marker::PhantomData;
-use warpfold_kernels::reduce::{self as kernel, Reduce};
-use warpfold_kernels::table;
+use warpfold_kernels::reduce as kernel;
+use warpfold_kernels::table::reduce as table;
 
 plan! {
     /// The plan of [`DeviceReduce::sum`].
-    Sum<T, S = T>
+    Sum<T, S = T> where [T: Number, S: SumOf<T>] has Function<table::Sum<T, S>>
 }
 
 impl<B: Backend> DeviceReduce<B> {
@@ -28,8 +28,7 @@ impl<B: Backend> DeviceReduce<B> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn sum<T: Number, S: SumOf<T>>(queue: &Queue<B>, max_items: usize) -> Result<Sum<B, T, S>> {
-        let code = const { Code::of::<B, Reduce<kernel::Sum<T, S>>>(table::sum::<T, S>()) };
-        Plan::reduce::<kernel::Sum<T, S>>(queue, max_items, code).map(Sum::new)
+        Plan::reduce(queue, max_items, code!(B, table::sum::<T, S>())).map(Sum::new)
     }
 }
 
@@ -41,8 +40,7 @@ impl<B: Backend, T: Number, S: SumOf<T>> Sum<B, T, S> {
         input: &impl Input<B, T>,
         output: &mut impl Output<B, S>,
     ) -> Result<()> {
-        // SAFETY: the plan was made for this fold.
-        unsafe { self.plan.run_to_scalar(temp, input, output, kernel::Sum::<T, S>(PhantomData)) }
+        self.plan().run_to_scalar(temp, input, output, kernel::Sum(PhantomData))
     }
 }
 

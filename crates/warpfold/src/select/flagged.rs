@@ -2,21 +2,21 @@
 
 use super::DeviceSelect;
 use super::launch::Run;
-use crate::backend::device::Code;
+use crate::device::{Function, code};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, Temp, kind};
 use bytemuck::Pod;
-use warpfold_kernels::image::instance;
+use warpfold_kernels::kinds;
 use warpfold_kernels::select::{Passes, Values};
 
 plan! {
     /// The plan of [`DeviceSelect::flagged`].
-    SelectFlagged<T>
+    SelectFlagged<T> where [T: Pod] has Function<kinds::SelectFlaggedIf<T, u8, Is<u8>>>
 }
 
 plan! {
     /// The plan of [`DeviceSelect::flagged_if`].
-    SelectFlaggedIf<T, F, P = Is<F>>
+    SelectFlaggedIf<T, F, P = Is<F>> where [T: Pod, F: Pod, P: Predicate<F>] has Function<kinds::SelectFlaggedIf<T, F, P>>
 }
 
 impl<B: Backend> DeviceSelect<B> {
@@ -33,7 +33,7 @@ impl<B: Backend> DeviceSelect<B> {
     /// ```
     pub fn flagged<T: Pod>(queue: &Queue<B>, max_items: usize) -> Result<SelectFlagged<B, T>> {
         Self::flagged_if::<T, u8, Is<u8>>(queue, max_items)
-            .map(|general| SelectFlagged::new(general.plan))
+            .map(|general| SelectFlagged::new(general.plan().clone()))
     }
 
     /// Plans to keep the items whose flag passes a predicate, so that one array can decide for several.
@@ -56,45 +56,40 @@ impl<B: Backend> DeviceSelect<B> {
     where
         P: Predicate<F> + Compiled<kind::SelectFlaggedIf, T, F>,
     {
-        let code = const { Code::of::<B, instance::SelectFlaggedIf<T, F, P>>(P::IMAGE) };
-        Plan::select::<instance::SelectFlaggedIf<T, F, P>>(queue, max_items, code)
+        Plan::select(queue, max_items, code!(B, kind::SelectFlaggedIf::__images::<T, F, P>().0))
             .map(SelectFlaggedIf::new)
     }
 }
 
-impl<B: Backend> Plan<B> {
-    /// # Safety
-    ///
-    /// The plan must be one of `flagged_if` for these types.
-    unsafe fn run_flagged<T: Pod, F: Pod>(
+impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>>
+    Plan<B, Function<kinds::SelectFlaggedIf<T, F, P>>>
+{
+    fn run_flagged(
         &self,
         temp: &mut impl Temp<B>,
         (input, flags): (&impl Input<B, T>, &impl Input<B, F>),
         output: &mut impl Output<B, T>,
         count: &mut impl Output<B, u64>,
-        predicate: impl Predicate<F>,
+        predicate: P,
     ) -> Result<()> {
         let mut run = Run::new(self, temp, ("flags", flags), ("num_selected", count))?
             .with_values(("input", input))?;
         let output = run.call.output("output", output)?;
-        // SAFETY: the caller's promise.
-        unsafe { run.launch(self.kernels, Passes(predicate), Values::<T>(output)) }
+        // SAFETY: the output is from this run.
+        unsafe { run.launch(Passes(predicate), Values::<T>(output)) }
     }
 
-    /// # Safety
-    ///
-    /// As for [`Self::run_flagged`].
-    unsafe fn run_flagged_in_place<T: Pod, F: Pod>(
+    fn run_flagged_in_place(
         &self,
         temp: &mut impl Temp<B>,
         (items, flags): (&mut impl Output<B, T>, &impl Input<B, F>),
         count: &mut impl Output<B, u64>,
-        predicate: impl Predicate<F>,
+        predicate: P,
     ) -> Result<()> {
         let (run, output) = Run::new(self, temp, ("flags", flags), ("num_selected", count))?
             .with_values_in_place(items)?;
-        // SAFETY: the caller's promise.
-        unsafe { run.launch(self.kernels, Passes(predicate), Values::<T>(output)) }
+        // SAFETY: the output is from this run.
+        unsafe { run.launch(Passes(predicate), Values::<T>(output)) }
     }
 }
 
@@ -108,10 +103,7 @@ impl<B: Backend, T: Pod> SelectFlagged<B, T> {
         output: &mut impl Output<B, T>,
         num_selected: &mut impl Output<B, u64>,
     ) -> Result<()> {
-        // SAFETY: `flagged` made the plan for these types.
-        unsafe {
-            self.plan.run_flagged(temp, (input, flags), output, num_selected, Is::not_equal_to(0))
-        }
+        self.plan().run_flagged(temp, (input, flags), output, num_selected, Is::not_equal_to(0))
     }
 
     /// Enqueues a select that moves the kept items to the front of `items`.
@@ -122,10 +114,7 @@ impl<B: Backend, T: Pod> SelectFlagged<B, T> {
         flags: &impl Input<B, u8>,
         num_selected: &mut impl Output<B, u64>,
     ) -> Result<()> {
-        // SAFETY: `flagged` made the plan for these types.
-        unsafe {
-            self.plan.run_flagged_in_place(temp, (items, flags), num_selected, Is::not_equal_to(0))
-        }
+        self.plan().run_flagged_in_place(temp, (items, flags), num_selected, Is::not_equal_to(0))
     }
 }
 
@@ -140,8 +129,7 @@ impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>> SelectFlaggedIf<B, T, F, P> {
         num_selected: &mut impl Output<B, u64>,
         predicate: P,
     ) -> Result<()> {
-        // SAFETY: `flagged_if` made the plan for these types.
-        unsafe { self.plan.run_flagged(temp, (input, flags), output, num_selected, predicate) }
+        self.plan().run_flagged(temp, (input, flags), output, num_selected, predicate)
     }
 
     /// Enqueues a select that moves the kept items to the front of `items`.
@@ -153,8 +141,7 @@ impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>> SelectFlaggedIf<B, T, F, P> {
         num_selected: &mut impl Output<B, u64>,
         predicate: P,
     ) -> Result<()> {
-        // SAFETY: `flagged_if` made the plan for these types.
-        unsafe { self.plan.run_flagged_in_place(temp, (items, flags), num_selected, predicate) }
+        self.plan().run_flagged_in_place(temp, (items, flags), num_selected, predicate)
     }
 }
 

@@ -1,14 +1,14 @@
 //! A select that keeps the rejected items too.
 
 use super::launch::Run;
-use crate::backend::device::Code;
+use crate::device::{Function, code};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, Temp, kind};
 use bytemuck::Pod;
 use std::marker::PhantomData;
-use warpfold_kernels::image::instance;
+use warpfold_kernels::kinds;
 use warpfold_kernels::select::{Keys, Passes, Values};
-use warpfold_kernels::table;
+use warpfold_kernels::table::select as table;
 
 /// Makes the plans that put the selected items first, in order, and the others after them in reverse order.
 ///
@@ -19,15 +19,13 @@ pub struct DevicePartition<B>(PhantomData<B>);
 
 plan! {
     /// The plan of [`DevicePartition::if`].
-    PartitionIf<T, P = Is<T>>
+    PartitionIf<T, P = Is<T>> where [T: Pod, P: Predicate<T>] has Function<kinds::PartitionIf<T, P>>
 }
 
 plan! {
     /// The plan of [`DevicePartition::flagged`].
-    PartitionFlagged<T>
+    PartitionFlagged<T> where [T: Pod] has Function<table::PartitionFlagged<T>>
 }
-
-type Flagged<T> = instance::PartitionFlaggedIf<T, u8, Is<u8>>;
 
 impl<B: Backend> DevicePartition<B> {
     /// Plans to partition by a predicate.
@@ -43,8 +41,8 @@ impl<B: Backend> DevicePartition<B> {
     where
         P: Predicate<T> + Compiled<kind::PartitionIf, T>,
     {
-        let code = const { Code::of::<B, instance::PartitionIf<T, P>>(P::IMAGE) };
-        Plan::select::<instance::PartitionIf<T, P>>(queue, max_items, code).map(PartitionIf::new)
+        Plan::select(queue, max_items, code!(B, kind::PartitionIf::__images::<T, P>().0))
+            .map(PartitionIf::new)
     }
 
     /// Plans to partition by flags, which are bytes that select when not zero. An item is any `Pod` type of
@@ -59,8 +57,8 @@ impl<B: Backend> DevicePartition<B> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn flagged<T: Pod>(queue: &Queue<B>, max_items: usize) -> Result<PartitionFlagged<B, T>> {
-        let code = const { Code::of::<B, Flagged<T>>(table::partition_flagged::<T>()) };
-        Plan::select::<Flagged<T>>(queue, max_items, code).map(PartitionFlagged::new)
+        Plan::select(queue, max_items, code!(B, table::partition_flagged::<T>()))
+            .map(PartitionFlagged::new)
     }
 }
 
@@ -74,10 +72,11 @@ impl<B: Backend, T: Pod, P: Predicate<T>> PartitionIf<B, T, P> {
         num_selected: &mut impl Output<B, u64>,
         predicate: P,
     ) -> Result<()> {
-        let mut run = Run::new(&self.plan, temp, ("input", input), ("num_selected", num_selected))?;
+        let mut run =
+            Run::new(self.plan(), temp, ("input", input), ("num_selected", num_selected))?;
         let output = run.whole_output(output)?;
-        // SAFETY: this is the kernel that the plan loaded.
-        unsafe { run.launch(self.plan.kernels, Passes(predicate), Keys::<T, true>(output)) }
+        // SAFETY: the outputs are from this run.
+        unsafe { run.launch(Passes(predicate), Keys::<T, true>(output)) }
     }
 }
 
@@ -91,13 +90,11 @@ impl<B: Backend, T: Pod> PartitionFlagged<B, T> {
         output: &mut impl Output<B, T>,
         num_selected: &mut impl Output<B, u64>,
     ) -> Result<()> {
-        let run = Run::new(&self.plan, temp, ("flags", flags), ("num_selected", num_selected))?;
+        let run = Run::new(self.plan(), temp, ("flags", flags), ("num_selected", num_selected))?;
         let mut run = run.with_values(("input", input))?;
         let output = run.whole_output(output)?;
-        // SAFETY: this is the kernel that the plan loaded.
-        unsafe {
-            run.launch(self.plan.kernels, Passes(Is::not_equal_to(0)), Values::<T, true>(output))
-        }
+        // SAFETY: the outputs are from this run.
+        unsafe { run.launch(Passes(Is::not_equal_to(0)), Values::<T, true>(output)) }
     }
 }
 

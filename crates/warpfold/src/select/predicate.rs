@@ -2,21 +2,21 @@
 
 use super::DeviceSelect;
 use super::launch::Run;
-use crate::backend::device::Code;
+use crate::device::{Function, code};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, Temp, kind};
 use bytemuck::Pod;
-use warpfold_kernels::image::instance;
+use warpfold_kernels::kinds;
 use warpfold_kernels::select::{Keys, Passes, Positions};
 
 plan! {
     /// The plan of [`DeviceSelect::if`].
-    SelectIf<T, P = Is<T>>
+    SelectIf<T, P = Is<T>> where [T: Pod, P: Predicate<T>] has Function<kinds::SelectIf<T, P>>
 }
 
 plan! {
     /// The plan of [`DeviceSelect::indices`].
-    SelectIndices<T, P = Is<T>>
+    SelectIndices<T, P = Is<T>> where [T: Pod, P: Predicate<T>] has Function<kinds::SelectIndices<T, P>>
 }
 
 impl<B: Backend> DeviceSelect<B> {
@@ -38,8 +38,8 @@ impl<B: Backend> DeviceSelect<B> {
     where
         P: Predicate<T> + Compiled<kind::SelectIf, T>,
     {
-        let code = const { Code::of::<B, instance::SelectIf<T, P>>(P::IMAGE) };
-        Plan::select::<instance::SelectIf<T, P>>(queue, max_items, code).map(SelectIf::new)
+        Plan::select(queue, max_items, code!(B, kind::SelectIf::__images::<T, P>().0))
+            .map(SelectIf::new)
     }
 
     /// Plans to list the indices of the items that pass a predicate, like NumPy's `flatnonzero`.
@@ -55,8 +55,7 @@ impl<B: Backend> DeviceSelect<B> {
     where
         P: Predicate<T> + Compiled<kind::SelectIndices, T>,
     {
-        let code = const { Code::of::<B, instance::SelectIndices<T, P>>(P::IMAGE) };
-        Plan::select::<instance::SelectIndices<T, P>>(queue, max_items, code)
+        Plan::select(queue, max_items, code!(B, kind::SelectIndices::__images::<T, P>().0))
             .map(SelectIndices::new)
     }
 }
@@ -71,10 +70,11 @@ impl<B: Backend, T: Pod, P: Predicate<T>> SelectIf<B, T, P> {
         num_selected: &mut impl Output<B, u64>,
         predicate: P,
     ) -> Result<()> {
-        let mut run = Run::new(&self.plan, temp, ("input", input), ("num_selected", num_selected))?;
+        let mut run =
+            Run::new(self.plan(), temp, ("input", input), ("num_selected", num_selected))?;
         let output = run.call.output("output", output)?;
-        // SAFETY: this is the kernel that the plan loaded.
-        unsafe { run.launch(self.plan.kernels, Passes(predicate), Keys::<T>(output)) }
+        // SAFETY: the outputs are from this run.
+        unsafe { run.launch(Passes(predicate), Keys::<T>(output)) }
     }
 
     /// Enqueues a select that moves the kept items to the front of `items`. What follows them is left as
@@ -86,9 +86,9 @@ impl<B: Backend, T: Pod, P: Predicate<T>> SelectIf<B, T, P> {
         num_selected: &mut impl Output<B, u64>,
         predicate: P,
     ) -> Result<()> {
-        let (run, output) = Run::in_place(&self.plan, temp, items, num_selected)?;
-        // SAFETY: this is the kernel that the plan loaded.
-        unsafe { run.launch(self.plan.kernels, Passes(predicate), Keys::<T>(output)) }
+        let (run, output) = Run::in_place(self.plan(), temp, items, num_selected)?;
+        // SAFETY: the outputs are from this run.
+        unsafe { run.launch(Passes(predicate), Keys::<T>(output)) }
     }
 }
 
@@ -102,10 +102,11 @@ impl<B: Backend, T: Pod, P: Predicate<T>> SelectIndices<B, T, P> {
         num_selected: &mut impl Output<B, u64>,
         predicate: P,
     ) -> Result<()> {
-        let mut run = Run::new(&self.plan, temp, ("input", input), ("num_selected", num_selected))?;
+        let mut run =
+            Run::new(self.plan(), temp, ("input", input), ("num_selected", num_selected))?;
         let indices = run.call.output("indices", indices)?;
-        // SAFETY: this is the kernel that the plan loaded.
-        unsafe { run.launch(self.plan.kernels, Passes(predicate), Positions(indices)) }
+        // SAFETY: the outputs are from this run.
+        unsafe { run.launch(Passes(predicate), Positions(indices)) }
     }
 }
 

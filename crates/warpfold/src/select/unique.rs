@@ -2,21 +2,21 @@
 
 use super::DeviceSelect;
 use super::launch::Run;
-use crate::backend::device::Code;
+use crate::device::{Function, code};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Key, Output, Queue, Result, Temp, kind};
 use bytemuck::Pod;
-use warpfold_kernels::image::instance;
+use warpfold_kernels::kinds;
 use warpfold_kernels::select::{FirstOfRun, Keys, Values, WithKeys};
 
 plan! {
     /// The plan of [`DeviceSelect::unique`].
-    SelectUnique<K>
+    SelectUnique<K> where [K: Key] has Function<kinds::SelectUnique<K>>
 }
 
 plan! {
     /// The plan of [`DeviceSelect::unique_by_key`].
-    SelectUniqueByKey<K, V>
+    SelectUniqueByKey<K, V> where [K: Key, V: Pod] has Function<kinds::SelectUniqueByKey<K, V>>
 }
 
 impl<B: Backend> DeviceSelect<B> {
@@ -33,8 +33,8 @@ impl<B: Backend> DeviceSelect<B> {
     where
         K: Key + Compiled<kind::SelectUnique, K>,
     {
-        let code = const { Code::of::<B, instance::SelectUnique<K>>(K::IMAGE) };
-        Plan::select::<instance::SelectUnique<K>>(queue, max_items, code).map(SelectUnique::new)
+        Plan::select(queue, max_items, code!(B, kind::SelectUnique::__images::<K>().0))
+            .map(SelectUnique::new)
     }
 
     /// Plans to keep the first key of each run, and its value. With built-in keys, a value is any `Pod`
@@ -54,8 +54,7 @@ impl<B: Backend> DeviceSelect<B> {
     where
         K: Key + Compiled<kind::SelectUniqueByKey, K, V>,
     {
-        let code = const { Code::of::<B, instance::SelectUniqueByKey<K, V>>(K::IMAGE) };
-        Plan::select::<instance::SelectUniqueByKey<K, V>>(queue, max_items, code)
+        Plan::select(queue, max_items, code!(B, kind::SelectUniqueByKey::__images::<K, V>().0))
             .map(SelectUniqueByKey::new)
     }
 }
@@ -69,10 +68,11 @@ impl<B: Backend, K: Key> SelectUnique<B, K> {
         output: &mut impl Output<B, K>,
         num_selected: &mut impl Output<B, u64>,
     ) -> Result<()> {
-        let mut run = Run::new(&self.plan, temp, ("input", input), ("num_selected", num_selected))?;
+        let mut run =
+            Run::new(self.plan(), temp, ("input", input), ("num_selected", num_selected))?;
         let output = run.call.output("output", output)?;
-        // SAFETY: this is the kernel that the plan loaded.
-        unsafe { run.launch(self.plan.kernels, FirstOfRun::of::<K>(), Keys::<K>(output)) }
+        // SAFETY: the outputs are from this run.
+        unsafe { run.launch(FirstOfRun::of::<K>(), Keys::<K>(output)) }
     }
 
     /// Enqueues a select that moves the kept items to the front of `items`.
@@ -82,9 +82,9 @@ impl<B: Backend, K: Key> SelectUnique<B, K> {
         items: &mut impl Output<B, K>,
         num_selected: &mut impl Output<B, u64>,
     ) -> Result<()> {
-        let (run, output) = Run::in_place(&self.plan, temp, items, num_selected)?;
-        // SAFETY: this is the kernel that the plan loaded.
-        unsafe { run.launch(self.plan.kernels, FirstOfRun::of::<K>(), Keys::<K>(output)) }
+        let (run, output) = Run::in_place(self.plan(), temp, items, num_selected)?;
+        // SAFETY: the outputs are from this run.
+        unsafe { run.launch(FirstOfRun::of::<K>(), Keys::<K>(output)) }
     }
 }
 
@@ -99,14 +99,14 @@ impl<B: Backend, K: Key, V: Pod> SelectUniqueByKey<B, K, V> {
         output_values: &mut impl Output<B, V>,
         num_selected: &mut impl Output<B, u64>,
     ) -> Result<()> {
-        let run = Run::new(&self.plan, temp, ("keys", keys), ("num_selected", num_selected))?;
+        let run = Run::new(self.plan(), temp, ("keys", keys), ("num_selected", num_selected))?;
         let mut run = run.with_values(("values", values))?;
         let sink = WithKeys(
             run.call.output("output_keys", output_keys)?,
             Values::<V>(run.call.output("output_values", output_values)?),
         );
-        // SAFETY: this is the kernel that the plan loaded.
-        unsafe { run.launch(self.plan.kernels, FirstOfRun::of::<K>(), sink) }
+        // SAFETY: the outputs are from this run.
+        unsafe { run.launch(FirstOfRun::of::<K>(), sink) }
     }
 }
 

@@ -1,9 +1,10 @@
 //! A stream's context: making it current, keeping it alive, and telling whose memory an address is.
 
 use super::driver::{Driver, Handle, get};
-use crate::backend::device::Region;
+use crate::device::Region;
 use crate::{Error, Result};
 use warpfold_kernels::launch::Limits;
+use warpfold_kernels::memory::Temp;
 
 /// What the driver knows of an address. All zero if it knows nothing.
 #[derive(Default)]
@@ -82,6 +83,7 @@ impl Context {
             multiprocessors: attribute(MULTIPROCESSORS)?,
             threads_per_multiprocessor: attribute(THREADS_PER_MULTIPROCESSOR)?,
             shared_bytes: attribute(SHARED_BYTES_OPT_IN)?,
+            state_bytes: Temp::MOST_STATE_BYTES,
         })
     }
 

@@ -5,7 +5,7 @@ mod driver;
 
 pub(super) use driver::{Driver, Handle};
 
-use super::device::{Code, Device, Entered, Function, Region, lock};
+use crate::device::{Device, Entered, RawCode, RawFunction, Region, lock};
 use crate::{Error, Result};
 use context::Context;
 use driver::{OUT_OF_MEMORY, get};
@@ -167,7 +167,7 @@ impl Device for Gpu {
         }
     }
 
-    fn load(&self, code: Code) -> Result<Function> {
+    fn load(&self, code: RawCode) -> Result<RawFunction> {
         let no_ptx = || {
             Error::unsupported(format!("`{}` was built with no GPU back end enabled", code.name))
         };
@@ -176,7 +176,7 @@ impl Device for Gpu {
         if !modules.contains_key(ptx) {
             modules.insert(ptx, self.compile(code.name, ptx)?);
         }
-        Ok(Function { code, handle: modules[ptx].1 })
+        Ok(RawFunction { code, handle: modules[ptx].1 })
     }
 
     fn allocate(&self, bytes: usize) -> Result<u64> {
@@ -198,7 +198,7 @@ impl Device for Gpu {
 
     unsafe fn launch(
         &self,
-        function: Function,
+        function: RawFunction,
         geometry: Geometry,
         parameter: *const u8,
         _: &[Region],

@@ -1,0 +1,80 @@
+//! What the threads of a launch, and of one block, share.
+
+use crate::order::{Clock, Order};
+use crate::shadow::Shadow;
+use crate::{LANES, Launch};
+use fastrand::Rng;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+
+/// Far more rounds of waiting than it takes for every resident warp to be picked.
+pub(crate) const SPINS_TO_DEADLOCK: u32 = 200_000;
+
+/// The atomic stores to one word of global memory.
+pub(crate) struct Stores {
+    /// The first value of the launch, and what it carried.
+    pub(crate) first: (u64, Clock),
+    /// What the present value carries.
+    pub(crate) latest: Clock,
+}
+
+pub(crate) struct Grid<'a> {
+    pub(crate) launch: &'a Launch<'a>,
+    pub(crate) kernel: &'a dyn Fn(),
+    pub(crate) rng: RefCell<Rng>,
+    /// Whether relaxed loads tend to return stale values.
+    pub(crate) lagging: bool,
+    pub(crate) stores: RefCell<BTreeMap<u64, Stores>>,
+    /// One for each region.
+    pub(crate) shadows: Vec<RefCell<Shadow>>,
+    /// Rounds of waiting loops since any warp did anything else.
+    pub(crate) spins: Cell<u32>,
+}
+
+impl<'a> Grid<'a> {
+    pub(crate) fn new(launch: &'a Launch<'a>, kernel: &'a dyn Fn(), mut rng: Rng) -> Self {
+        Self {
+            launch,
+            kernel,
+            lagging: rng.bool(),
+            rng: RefCell::new(rng),
+            stores: RefCell::default(),
+            shadows: launch.regions.iter().map(|_| RefCell::default()).collect(),
+            spins: Cell::new(0),
+        }
+    }
+}
+
+/// The values of a warp operation. Lanes that race ahead to the next one fill `sent` again while
+/// the others still read `delivered`.
+#[derive(Default)]
+pub(crate) struct Mail {
+    pub(crate) sent: [u32; LANES],
+    pub(crate) delivered: [u32; LANES],
+}
+
+pub(crate) struct BlockState<'a> {
+    pub(crate) index: u32,
+    pub(crate) grid: &'a Grid<'a>,
+    pub(crate) shared: Vec<Cell<u8>>,
+    pub(crate) shadow: RefCell<Shadow>,
+    pub(crate) order: RefCell<Order>,
+    /// One for each warp.
+    pub(crate) mail: Vec<RefCell<Mail>>,
+}
+
+impl<'a> BlockState<'a> {
+    pub(crate) fn new(index: u32, grid: &'a Grid<'a>) -> Self {
+        let (threads, mut garbage) =
+            (grid.launch.threads as usize, vec![0; grid.launch.shared_bytes as usize]);
+        grid.rng.borrow_mut().fill(&mut garbage);
+        Self {
+            index,
+            grid,
+            shared: garbage.into_iter().map(Cell::new).collect(),
+            shadow: RefCell::default(),
+            order: RefCell::new(Order::new(index, threads)),
+            mail: (0..threads / LANES).map(|_| RefCell::default()).collect(),
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! The few operations that a back end provides. Everything above them is written once.
+
+use crate::Result;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::sync::Arc;
+pub(crate) use warpfold_emulator::Region;
+use warpfold_kernels::image::ImageOf;
+use warpfold_kernels::launch::{Geometry, Limits};
+
+/// A back end. Queues, plans and buffers carry it in their type, so that host memory cannot reach a GPU
+/// kernel. This trait is sealed.
+pub trait Backend: Adapter + Clone + std::fmt::Debug + Send + Sync + 'static {}
+
+/// Seals [`Backend`].
+pub trait Adapter {
+    /// Whether kernels run as host code rather than PTX.
+    const __EMULATED: bool = false;
+}
+
+/// A back end and the device behind its stream.
+#[allow(missing_debug_implementations)]
+pub struct Opened<B>(pub(crate) B, pub(crate) Arc<dyn Device>);
+
+/// The part of an image that one back end needs. It is picked at compile time, so that a program
+/// links no code for the others.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RawCode {
+    pub(crate) name: &'static str,
+    #[cfg_attr(not(feature = "raw"), allow(dead_code))]
+    pub(crate) ptx: Option<&'static str>,
+    pub(crate) emulate: Option<unsafe fn(*const u8)>,
+}
+
+/// The code of the kernel `K`.
+pub(crate) struct Code<K>(RawCode, PhantomData<K>);
+
+impl<K: Copy> Code<K> {
+    pub(crate) const fn of<B: Backend>(image: ImageOf<K>) -> Self {
+        let image = image.image();
+        let (ptx, emulate) =
+            if B::__EMULATED { (None, Some(image.emulate)) } else { (image.ptx, None) };
+        Self(RawCode { name: image.name, ptx, emulate }, PhantomData)
+    }
+}
+
+/// The [`Code`] that runs an image on a back end.
+macro_rules! code {
+    ($backend:ty, $image:expr) => {
+        const { $crate::device::Code::of::<$backend>($image) }
+    };
+}
+pub(crate) use code;
+
+/// A loaded kernel, valid for as long as its device.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RawFunction {
+    pub(crate) code: RawCode,
+    #[cfg_attr(not(feature = "raw"), allow(dead_code))]
+    pub(crate) handle: usize,
+}
+
+/// A loaded kernel whose parameter is `K`, and that a launch of no other kernel can be given to.
+pub(crate) struct Function<K>(RawFunction, PhantomData<fn(K)>);
+
+impl<K> Function<K> {
+    pub(crate) fn raw(self) -> RawFunction {
+        self.0
+    }
+}
+
+impl<K> Clone for Function<K> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<K> Copy for Function<K> {}
+
+/// One stream of one device. Apart from `limits` and `enter`, methods are called through [`Entered`].
+pub(crate) trait Device: Send + Sync {
+    fn limits(&self) -> &Limits;
+
+    /// Makes the device's context current. Returns whether `leave` must undo that.
+    fn enter(&self) -> Result<bool>;
+
+    fn leave(&self) {}
+
+    /// Checks that kernels may use `region`.
+    fn check(&self, argument: &'static str, region: &Region) -> Result<()>;
+
+    /// Refuses where the host may not allocate or wait.
+    fn check_may_wait(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn load(&self, code: RawCode) -> Result<RawFunction>;
+
+    /// Allocates at least one byte, aligned to 256.
+    fn allocate(&self, bytes: usize) -> Result<u64>;
+
+    /// Frees an allocation once the stream's work is done.
+    ///
+    /// # Safety
+    ///
+    /// `address` must come from `allocate`, and must not be used again.
+    unsafe fn free(&self, address: u64);
+
+    /// Enqueues a kernel.
+    ///
+    /// # Safety
+    ///
+    /// `parameter` must be that of `function`, and make it touch only `regions`, which must be checked.
+    unsafe fn launch(
+        &self,
+        function: RawFunction,
+        geometry: Geometry,
+        parameter: *const u8,
+        regions: &[Region],
+    ) -> Result<()>;
+
+    /// Enqueues a fill with zeros.
+    ///
+    /// # Safety
+    ///
+    /// The bytes must be in a checked, writable region.
+    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()>;
+
+    /// Copies to the device after all queued work, and waits.
+    ///
+    /// # Safety
+    ///
+    /// As for `zero`.
+    unsafe fn upload(&self, address: u64, from: &[u8]) -> Result<()>;
+
+    /// Copies from the device after all queued work, and waits.
+    ///
+    /// # Safety
+    ///
+    /// The bytes must be in a checked region.
+    unsafe fn download(&self, address: u64, into: &mut [u8]) -> Result<()>;
+
+    fn synchronize(&self) -> Result<()>;
+}
+
+/// A device whose context is current until this is dropped.
+pub(crate) struct Entered<'a> {
+    device: &'a dyn Device,
+    must_leave: bool,
+}
+
+impl<'a> Entered<'a> {
+    pub(crate) fn new(device: &'a dyn Device) -> Result<Self> {
+        Ok(Self { must_leave: device.enter()?, device })
+    }
+
+    pub(crate) fn function<K>(&self, code: Code<K>) -> Result<Function<K>> {
+        self.load(code.0).map(|function| Function(function, PhantomData))
+    }
+}
+
+impl<'a> Deref for Entered<'a> {
+    type Target = dyn Device + 'a;
+
+    fn deref(&self) -> &Self::Target {
+        self.device
+    }
+}
+
+impl Drop for Entered<'_> {
+    fn drop(&mut self) {
+        if self.must_leave {
+            self.device.leave();
+        }
+    }
+}
+
+/// Locks a mutex whose contents stay valid through a panic.
+pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,136 @@
+//! The one declaration of each primitive that takes a user's types or functions.
+//!
+//! | part | says |
+//! |---|---|
+//! | the heading | its line in `kernels!`, and what the types there must be |
+//! | `compiled` | which of them implements [`Compiled`], and for which others |
+//! | `items`, `functions` | which have the size limits of an item, and of a function's state |
+//! | `kernels` | what a line compiles: one kernel, or several |
+//! | `enables` | the plans that need it, for the documentation |
+
+use crate::image::{Compiled, ImageOf};
+use crate::memory::Span;
+use crate::number::{Number, SumOf};
+use crate::ops::{self, PlusOf, Unchanged, Widened};
+use crate::reduce::{self, Count, Custom};
+use crate::scan::{self, OneRun, Runs};
+use crate::select::{FirstOfRun, Keys, Passes, Positions, Select, Totals, Values, WithKeys};
+use crate::tile::Absent;
+use bytemuck::Pod;
+use core::alloc::Layout;
+
+crate::declare::declare_kinds! { $
+    SelectIf(Item, Predicate) where [Item: Pod, Predicate: ops::Predicate<Item>] {
+        compiled: Predicate for [Item],
+        items: [Item],
+        functions: [Predicate],
+        kernels: [SelectIf<Item, Predicate> = Select<Span<Item>, Absent, Passes<Predicate>, Keys<Item>>],
+        enables: ["DeviceSelect::if"],
+    }
+
+    SelectFlaggedIf(Item, Flag, Predicate) where [Item: Pod, Flag: Pod, Predicate: ops::Predicate<Flag>] {
+        compiled: Predicate for [Item, Flag],
+        items: [Item, Flag],
+        functions: [Predicate],
+        kernels: [
+            SelectFlaggedIf<Item, Flag, Predicate> = Select<Span<Flag>, Span<Item>, Passes<Predicate>, Values<Item>>
+        ],
+        enables: ["DeviceSelect::flagged_if"],
+    }
+
+    SelectIndices(Item, Predicate) where [Item: Pod, Predicate: ops::Predicate<Item>] {
+        compiled: Predicate for [Item],
+        items: [Item],
+        functions: [Predicate],
+        kernels: [SelectIndices<Item, Predicate> = Select<Span<Item>, Absent, Passes<Predicate>, Positions>],
+        enables: ["DeviceSelect::indices"],
+    }
+
+    SelectUnique(Key) where [Key: ops::Key] {
+        compiled: Key for [Key],
+        items: [Key],
+        functions: [],
+        kernels: [SelectUnique<Key> = Select<Span<Key>, Absent, FirstOfRun, Keys<Key>>],
+        enables: ["DeviceSelect::unique"],
+    }
+
+    SelectUniqueByKey(Key, Value) where [Key: ops::Key, Value: Pod] {
+        compiled: Key for [Key, Value],
+        items: [Key, Value],
+        functions: [],
+        kernels: [
+            SelectUniqueByKey<Key, Value> = Select<Span<Key>, Span<Value>, FirstOfRun, WithKeys<Key, Values<Value>>>
+        ],
+        enables: ["DeviceSelect::unique_by_key"],
+    }
+
+    PartitionIf(Item, Predicate) where [Item: Pod, Predicate: ops::Predicate<Item>] {
+        compiled: Predicate for [Item],
+        items: [Item],
+        functions: [Predicate],
+        kernels: [PartitionIf<Item, Predicate> = Select<Span<Item>, Absent, Passes<Predicate>, Keys<Item, true>>],
+        enables: ["DevicePartition::if"],
+    }
+
+    CountIf(Item, Predicate) where [Item: Pod, Predicate: ops::Predicate<Item>] {
+        compiled: Predicate for [Item],
+        items: [Item],
+        functions: [Predicate],
+        kernels: [CountIf<Item, Predicate> = reduce::Reduce<Span<Item>, Count<Item, Predicate>>],
+        enables: ["DeviceReduce::count_if"],
+    }
+
+    Reduce(Item, Reducer) where [Item: Pod, Reducer: ops::Reducer<Item>] {
+        compiled: Reducer for [Item],
+        items: [Item],
+        functions: [Reducer],
+        kernels: [Reduce<Item, Reducer> = reduce::Reduce<Span<Item>, Custom<Item, Unchanged, Reducer>>],
+        enables: ["DeviceReduce::reduce"],
+    }
+
+    TransformReduce(Item, Transform, Reducer)
+    where [Item: Pod, Transform: ops::Transform<Item>, Reducer: ops::Reducer<Transform::Output>] {
+        compiled: Transform for [Item, Reducer],
+        items: [Item, Transform::Output],
+        functions: [Transform, Reducer],
+        kernels: [
+            TransformReduce<Item, Transform, Reducer> = reduce::Reduce<Span<Item>, Custom<Item, Transform, Reducer>>
+        ],
+        enables: ["DeviceReduce::transform_reduce"],
+    }
+
+    ReduceByKey(Key, Value, Reducer) where [Key: ops::Key, Value: Pod, Reducer: ops::Reducer<Value>] {
+        compiled: Reducer for [Key, Value],
+        items: [Key, Value],
+        functions: [Reducer],
+        kernels: [
+            ReduceByKey<Key, Value, Reducer> =
+                Select<Span<Key>, Span<Value>, FirstOfRun, WithKeys<Key, Totals<Value, Reducer>>>
+        ],
+        enables: ["DeviceReduce::reduce_by_key"],
+    }
+
+    Scan(Item, Reducer) where [Item: Pod, Reducer: ops::Reducer<Item>] {
+        compiled: Reducer for [Item],
+        items: [Item],
+        functions: [Reducer],
+        kernels: [Scan<Item, Reducer> = scan::Scan<Span<Item>, OneRun, Unchanged, Reducer>],
+        enables: ["DeviceScan::inclusive_scan", "DeviceScan::exclusive_scan"],
+    }
+
+    ScanByKey(Key, Value, Reducer) where [Key: ops::Key, Value: Pod, Reducer: ops::Reducer<Value>] {
+        compiled: Reducer for [Key, Value],
+        items: [Key, Value],
+        functions: [Reducer],
+        kernels: [ScanByKey<Key, Value, Reducer> = scan::Scan<Span<Value>, Runs<Span<Key>>, Unchanged, Reducer>],
+        enables: ["DeviceScan::inclusive_scan_by_key", "DeviceScan::exclusive_scan_by_key"],
+    }
+
+    ScanSumByKey(Key, Value, Sum) where [Key: ops::Key, Value: Number, Sum: SumOf<Value>] {
+        compiled: Key for [Value, Sum],
+        items: [Key, Value, Sum],
+        functions: [],
+        kernels: [ScanSumByKey<Key, Value, Sum> = scan::Scan<Span<Value>, Runs<Span<Key>>, Widened<Sum>, PlusOf<Value>>],
+        enables: ["DeviceScan::inclusive_sum_by_key", "DeviceScan::exclusive_sum_by_key"],
+    }
+}

@@ -1,0 +1,27 @@
+//! Memory as kernels see it. Addresses stay below this layer's checked types: a [`Span`] is read, a
+//! [`SpanMut`] is written, and carvers cut arrays from shared memory and from [`Temp`] storage.
+
+mod pointer;
+mod shared;
+mod span;
+mod temp;
+
+pub(crate) use pointer::{Global, widest_access};
+pub use shared::{Shared, SharedCarver};
+pub use span::{Span, SpanMut};
+pub use temp::Temp;
+
+/// `(start..end).step_by(step)` without the division that it begins with.
+pub(crate) fn strided<N>(start: N, end: N, step: N) -> impl Iterator<Item = N>
+where
+    N: Copy + PartialOrd + core::ops::Add<Output = N>,
+{
+    let mut next = start;
+    core::iter::from_fn(move || {
+        let current = next;
+        (current < end).then(|| {
+            next = current + step;
+            current
+        })
+    })
+}

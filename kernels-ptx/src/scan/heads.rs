@@ -1,0 +1,144 @@
+//! Where a scan starts afresh.
+
+use crate::block;
+use crate::grid::Tile;
+use crate::memory::Span;
+use crate::ops::{Equality, Key};
+use crate::tile::{Counted, Flags, Shape, Source, WarpTile};
+
+/// Cuts a scan's input into runs.
+pub trait Heads: Copy + 'static {
+    /// Whether any item but the first can be a head.
+    const HAS_KEYS: bool = true;
+    /// The size of key that the shape is to suit.
+    const SHAPE_BYTES: usize;
+    /// The most bytes that are read for an item.
+    const KEY_BYTES: usize;
+
+    /// The same, cut short by any count on the device.
+    fn resolve(&self) -> Self;
+
+    /// The most items that it covers.
+    fn items(&self) -> u64;
+
+    /// Calls `Tile::prefetch` on what it reads.
+    fn prefetch(&self, tile: &Tile);
+
+    /// Flags the first item of each run. The flags of gaps mean nothing.
+    fn flags<S: Shape>(&self, tile: &WarpTile<S>) -> Flags;
+}
+
+/// The whole input is one run.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct OneRun;
+
+impl Heads for OneRun {
+    const HAS_KEYS: bool = false;
+    const SHAPE_BYTES: usize = 0;
+    const KEY_BYTES: usize = 0;
+
+    fn resolve(&self) -> Self {
+        Self
+    }
+
+    fn items(&self) -> u64 {
+        u64::MAX
+    }
+
+    fn prefetch(&self, _: &Tile) {}
+
+    fn flags<S: Shape>(&self, tile: &WarpTile<S>) -> Flags {
+        tile.first_of_input()
+    }
+}
+
+/// Runs of equal keys from the source `K`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Runs<K> {
+    keys: Counted<K>,
+    equality: Equality,
+    key_bytes: u32,
+}
+
+impl<K: Source<Item: Key>> Runs<K> {
+    /// The runs of `keys`.
+    pub fn of(keys: Counted<K>) -> Self {
+        Self { keys, equality: K::Item::__equality(), key_bytes: size_of::<K::Item>() as u32 }
+    }
+}
+
+impl<K: Source<Item: Key>> Heads for Runs<K> {
+    /// All keys that could be numbers get the same shape, so that [`RunsOfNumbers`] can stand in for them.
+    const SHAPE_BYTES: usize = if size_of::<K::Item>() <= 8 { 4 } else { size_of::<K::Item>() };
+    const KEY_BYTES: usize = size_of::<K::Item>();
+
+    fn resolve(&self) -> Self {
+        Self { keys: Counted::whole(self.keys.resolve()), ..*self }
+    }
+
+    fn items(&self) -> u64 {
+        self.keys.source.items()
+    }
+
+    fn prefetch(&self, tile: &Tile) {
+        tile.prefetch(&self.keys.source);
+    }
+
+    #[inline(always)]
+    fn flags<S: Shape>(&self, tile: &WarpTile<S>) -> Flags {
+        let keys = block::load(&self.keys.source, tile);
+        block::head_flags(&self.keys.source, tile, &keys, |a, b| a.__same(b, self.equality))
+    }
+}
+
+/// Stands in for the [`Runs`] of an array of any number type, whose size it looks up at run time. That saves three
+/// in four of the built-in kernels by key. It is never made, only read from the parameter of those.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct RunsOfNumbers(Runs<Span<u8>>);
+
+impl RunsOfNumbers {
+    /// The runs that it stands for, whose keys have the size of `K`.
+    fn typed<K: Key>(&self) -> Runs<Span<K>> {
+        let Runs { keys, equality, key_bytes } = self.0;
+        assert!(key_bytes as usize == size_of::<K>());
+        // SAFETY: the span was made for numbers of this size, and its length counts those.
+        let keys = unsafe { Span::new(keys.source.address(), keys.source.len()) };
+        Runs { keys: Counted::whole(keys), equality, key_bytes }
+    }
+}
+
+macro_rules! by_size {
+    ($runs:ident.$($call:tt)*) => {
+        match $runs.0.key_bytes {
+            4 => $runs.typed::<u32>().$($call)*,
+            8 => $runs.typed::<u64>().$($call)*,
+            2 => $runs.typed::<u16>().$($call)*,
+            _ => $runs.typed::<u8>().$($call)*,
+        }
+    };
+}
+
+impl Heads for RunsOfNumbers {
+    const SHAPE_BYTES: usize = Runs::<Span<u8>>::SHAPE_BYTES;
+    const KEY_BYTES: usize = size_of::<u64>();
+
+    fn resolve(&self) -> Self {
+        Self(self.0.resolve())
+    }
+
+    fn items(&self) -> u64 {
+        self.0.items()
+    }
+
+    fn prefetch(&self, tile: &Tile) {
+        by_size!(self.prefetch(tile))
+    }
+
+    #[inline(always)]
+    fn flags<S: Shape>(&self, tile: &WarpTile<S>) -> Flags {
+        by_size!(self.flags(tile))
+    }
+}

@@ -1,0 +1,7 @@
+//! Histograms, on every back end.
+
+mod bins;
+mod known_answers;
+
+// Over a range too wide for the narrow binner, 16-bit samples reach at most two bins.
+warpfold_tests::sweep!(bins; unreachable "histogram_wide_u16_cached_x1");

@@ -1,0 +1,5 @@
+//! What concerns every family at once, on every back end.
+
+mod bad_arguments;
+mod plans;
+mod storage;

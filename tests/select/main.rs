@@ -1,0 +1,9 @@
+//! Selects, partitions and reductions by key, on every back end.
+
+mod by_key;
+mod known_answers;
+mod long_runs;
+mod predicates;
+mod user_functions;
+
+warpfold_tests::sweep!(predicates, by_key, user_functions);

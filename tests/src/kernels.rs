@@ -1,0 +1,208 @@
+//! Types and functions as a user would write them.
+
+use bytemuck::{Pod, Zeroable};
+use warpfold::{Key, Predicate, Reducer, Transform};
+
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Point {
+    pub x: f32,
+    pub y: f32,
+    pub z: f32,
+}
+
+impl Key for Point {}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Within(pub f32);
+
+impl Predicate<Point> for Within {
+    fn test(&self, point: Point) -> bool {
+        libm::sqrtf(point.x * point.x + point.y * point.y) < self.0
+    }
+}
+
+/// The most state allowed: a table by an item's first and last byte.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Table(pub [u8; 1024]);
+
+impl<T: Pod> Predicate<T> for Table {
+    fn test(&self, item: T) -> bool {
+        let bytes = bytemuck::bytes_of(&item);
+        self.0[usize::from(bytes[0]) + 3 * usize::from(bytes[bytes.len() - 1])] % 2 == 1
+    }
+}
+
+/// Panics on a zero, so it shows any call on padding.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Divides(pub u32);
+
+impl Predicate<u32> for Divides {
+    fn test(&self, item: u32) -> bool {
+        self.0 / item * item == self.0
+    }
+}
+
+/// The map `x -> scale * x + shift`.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Affine {
+    pub scale: u32,
+    pub shift: u32,
+}
+
+/// One map after the other, which is not commutative. The state masks the result to a power of two.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Then(pub u32);
+
+impl Then {
+    /// The nearest map that it takes. An odd scale never multiplies a prefix away.
+    pub fn admit(self, map: Affine) -> Affine {
+        Affine { scale: (map.scale | 1) & self.0, shift: map.shift & self.0 }
+    }
+}
+
+impl<const N: usize> Reducer<[Affine; N]> for Then {
+    fn combine(&self, left: [Affine; N], right: [Affine; N]) -> [Affine; N] {
+        core::array::from_fn(|i| self.combine(left[i], right[i]))
+    }
+}
+
+impl Reducer<Affine> for Then {
+    fn combine(&self, left: Affine, right: Affine) -> Affine {
+        assert!(left.scale & right.scale & 1 == 1, "called on padding");
+        let shift = left.shift.wrapping_mul(right.scale).wrapping_add(right.shift);
+        Affine { scale: left.scale.wrapping_mul(right.scale) & self.0, shift: shift & self.0 }
+    }
+}
+
+/// The same as a pair, which may have any scale.
+impl Reducer<[u32; 2]> for Then {
+    fn combine(&self, [a, b]: [u32; 2], [c, d]: [u32; 2]) -> [u32; 2] {
+        [a * c, b * c + d]
+    }
+}
+
+/// An addition that panics on an operand below 3 or a sum above its state, so it shows any call on padding.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct SmallSum(pub u32);
+
+impl Reducer<u32> for SmallSum {
+    fn combine(&self, left: u32, right: u32) -> u32 {
+        assert!(left >= 3 && right >= 3 && left + right <= self.0, "called on padding");
+        left + right
+    }
+}
+
+/// A byte as one step of a polynomial hash.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct HashStep(pub u32);
+
+impl Transform<u8> for HashStep {
+    type Output = Affine;
+
+    fn apply(&self, item: u8) -> Affine {
+        Affine { scale: self.0, shift: item.into() }
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Xor;
+
+impl<T: Pod> Reducer<T> for Xor {
+    const COMMUTATIVE: bool = true;
+
+    fn combine(&self, mut left: T, right: T) -> T {
+        for i in 0..size_of::<T>() {
+            bytemuck::bytes_of_mut(&mut left)[i] ^= bytemuck::bytes_of(&right)[i];
+        }
+        left
+    }
+}
+
+pub mod even {
+    #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+    #[repr(C)]
+    pub struct Keep;
+
+    impl warpfold::Predicate<u32> for Keep {
+        fn test(&self, item: u32) -> bool {
+            item.is_multiple_of(2)
+        }
+    }
+
+    #[cfg(feature = "select")]
+    warpfold::kernels! { SelectIf(u32, Keep); }
+}
+
+pub mod not_thirds {
+    #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+    #[repr(C)]
+    pub struct Keep;
+
+    impl<T: Into<i64>> warpfold::Predicate<T> for Keep {
+        fn test(&self, item: T) -> bool {
+            item.into() % 3 != 0
+        }
+    }
+
+    #[cfg(feature = "select")]
+    warpfold::kernels! { SelectIf(u32, Keep); SelectIf(i16, Keep); }
+}
+
+warpfold::kernels! { Types(Point, Affine); }
+
+#[cfg(feature = "select")]
+warpfold::kernels! {
+    SelectIf(Point, Within);
+    SelectIf(u32, Divides);
+    SelectIf(u8, Table);
+    SelectIf([u8; 3], Table);
+    SelectIf([u16; 3], Table);
+    SelectIf([u8; 7], Table);
+    SelectIf([u32; 2], Table);
+    SelectIf([u32; 5], Table);
+    SelectIf([u8; 33], Table);
+    SelectIf([u64; 16], Table);
+    SelectIf([u8; 255], Table);
+    SelectIf([u32; 64], Table);
+    SelectIf([u64; 64], Table);
+    SelectFlaggedIf([u32; 5], Point, Within);
+    SelectIndices(Point, Within);
+    SelectUnique(Point);
+    SelectUniqueByKey(Point, [u8; 3]);
+    PartitionIf(Point, Within);
+    ReduceByKey(u16, [Affine; 1], Then);
+    ReduceByKey(u16, [Affine; 16], Then);
+    ReduceByKey(Point, i32, warpfold::Plus);
+}
+
+#[cfg(feature = "reduce")]
+warpfold::kernels! {
+    CountIf(Point, Within);
+    Reduce(Affine, Then);
+    Reduce([u8; 3], Xor);
+    Reduce([u32; 20], Xor);
+    TransformReduce(u8, HashStep, Then);
+}
+
+#[cfg(feature = "scan")]
+warpfold::kernels! {
+    Scan(u32, SmallSum);
+    Scan([u32; 2], Then);
+    Scan([Affine; 1], Then);
+    Scan([Affine; 16], Then);
+    Scan([u8; 3], Xor);
+    Scan([u32; 5], Xor);
+    Scan([u64; 64], Xor);
+    ScanByKey(u16, [Affine; 1], Then);
+    ScanByKey(Point, [Affine; 1], Then);
+    ScanSumByKey(Point, i16, i64);
+}
