@@ -21,6 +21,8 @@ SELECT(u32, unsigned, )
 SELECT(point, Point, )
 
 EXPORT(flagged_i32, int, cub::DeviceSelect::Flagged(TEMP, in, FLAGS, out, count, a.items, a.stream))
+using Record = cuda::std::array<double, 3>;
+EXPORT(flagged_records, Record, cub::DeviceSelect::Flagged(TEMP, in, FLAGS, out, count, a.items, a.stream))
 EXPORT(flagged_if_i32, int, cub::DeviceSelect::FlaggedIf(TEMP, in, VALUES, out, count, a.items, below<T>(a), a.stream))
 EXPORT(in_place_i32, int, cub::DeviceSelect::If(TEMP, out, count, a.items, below<T>(a), a.stream))
 EXPORT(unique_i32, int, cub::DeviceSelect::Unique(TEMP, in, out, count, a.items, a.stream))

@@ -38,7 +38,14 @@ impl Reducer<[u32; 2]> for Then {
     }
 }
 
+impl Reducer<[[u32; 2]; 64]> for Then {
+    fn combine(&self, left: [[u32; 2]; 64], right: [[u32; 2]; 64]) -> [[u32; 2]; 64] {
+        core::array::from_fn(|i| self.combine(left[i], right[i]))
+    }
+}
+
 warpfold::kernels! {
+    Reduce([[u32; 2]; 64], Then);
     Scan([u32; 2], Then);
     SelectIf(Point, Below);
     SelectIf(u32, Below);

@@ -1,5 +1,6 @@
 //! What warpfold costs besides its kernels.
 
+use crate::kernels::Then;
 use anyhow::Result;
 use cust::prelude::{Module, Stream, StreamFlags};
 use std::sync::Arc;
@@ -11,7 +12,7 @@ const ITEMS: usize = 1 << 28;
 fn timed<R>(name: &str, plan: impl FnOnce() -> warpfold::Result<R>) -> Result<R> {
     let start = Instant::now();
     let plan = plan()?;
-    println!("first plan, {name}: {:.3} s", start.elapsed().as_secs_f64());
+    println!("{name}: {:.3} s", start.elapsed().as_secs_f64());
     Ok(plan)
 }
 
@@ -34,16 +35,23 @@ pub fn report() -> Result<()> {
     let stream = Arc::new(Stream::new(StreamFlags::NON_BLOCKING, None)?);
     let queue = Queue::new(Arc::clone(&stream))?;
 
-    let select =
-        timed("select i32, the process's first", || DeviceSelect::r#if::<i32, _>(&queue, ITEMS))?;
-    let bytes = timed("select i8", || DeviceSelect::r#if::<i8, Is<i8>>(&queue, ITEMS))?;
-    let sum = timed("sum i32", || DeviceReduce::sum::<i32, i32>(&queue, ITEMS))?;
-    let scan = timed("scan i32", || DeviceScan::inclusive_sum::<i32, i32>(&queue, ITEMS))?;
-    timed("scan by key", || DeviceScan::inclusive_sum_by_key::<u32, f32, f32>(&queue, ITEMS))?;
-    let histogram = timed("histogram i32, 128 bins", || {
+    let select = timed("first plan, select i32, the process's first", || {
+        DeviceSelect::r#if::<i32, _>(&queue, ITEMS)
+    })?;
+    let bytes = timed("first plan, select i8", || DeviceSelect::r#if::<i8, Is<i8>>(&queue, ITEMS))?;
+    let sum = timed("first plan, sum i32", || DeviceReduce::sum::<i32, i32>(&queue, ITEMS))?;
+    let scan =
+        timed("first plan, scan i32", || DeviceScan::inclusive_sum::<i32, i32>(&queue, ITEMS))?;
+    timed("first plan, scan by key", || {
+        DeviceScan::inclusive_sum_by_key::<u32, f32, f32>(&queue, ITEMS)
+    })?;
+    timed("first plan, reduce of 512-byte items", || {
+        DeviceReduce::reduce::<[[u32; 2]; 64], Then>(&queue, ITEMS)
+    })?;
+    let histogram = timed("first plan, histogram i32, 128 bins", || {
         DeviceHistogram::histogram_even::<i32, u32>(&queue, ITEMS, 128)
     })?;
-    let large = timed("histogram f32, 2^21 bins", || {
+    let large = timed("first plan, histogram f32, 2^21 bins", || {
         DeviceHistogram::histogram_even::<f32, u32>(&queue, ITEMS, 1 << 21)
     })?;
 
@@ -91,5 +99,48 @@ pub fn report() -> Result<()> {
             us - bare
         );
     }
-    Ok(())
+
+    // By plan, the same work is a run and the download of its scalar or a wait.
+    let compare =
+        |name: &str, planned: &mut dyn FnMut() -> Result<()>, one_call: &dyn Fn() -> Result<()>| {
+            let (planned, one_call) = (host_us(&stream, planned)?, host_us(&stream, one_call)?);
+            println!(
+                "one call, {name}: {one_call:.2} us, which is {:.2} more than by plan",
+                one_call - planned
+            );
+            anyhow::Ok(())
+        };
+    compare(
+        "select",
+        &mut || {
+            select.run(&mut temp, &input, &mut output, &mut count, Is::less_than(1))?;
+            Ok(queue.download(&count).map(drop)?)
+        },
+        &|| Ok(queue.select_if(&input, Is::less_than(1)).map(drop)?),
+    )?;
+    compare(
+        "scan",
+        &mut || Ok(scan.run(&mut temp, &input, &mut output).and_then(|()| queue.synchronize())?),
+        &|| Ok(queue.inclusive_sum::<i32, i32>(&input).map(drop)?),
+    )?;
+    compare(
+        "sum",
+        &mut || {
+            Ok(sum
+                .run(&mut temp, &input, &mut total)
+                .and_then(|()| queue.download(&total).map(drop))?)
+        },
+        &|| Ok(queue.sum::<i32, i32>(&input).map(drop)?),
+    )?;
+    compare(
+        "histogram",
+        &mut || {
+            histogram.run(&mut temp, &input, &mut counts, 0..1000)?;
+            Ok(queue.download(&counts).map(drop)?)
+        },
+        &|| Ok(queue.histogram_even(&input, 128, 0..1000).map(drop)?),
+    )?;
+
+    let edges = Vec::from_iter((0..1_000_000).map(|edge| edge as f32));
+    timed("a million edges", || queue.bin_edges::<f32>(&edges)).map(drop)
 }

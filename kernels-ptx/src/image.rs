@@ -67,6 +67,10 @@ pub unsafe trait Compiled<Kind, A, B = ()> {
     /// One for each kernel of the kind, in the order of its declaration.
     #[doc(hidden)]
     const __IMAGES: &'static [Image];
+
+    /// Whether the one image is instead that of the kernel's twin, which moves its values as records.
+    #[doc(hidden)]
+    const __MOVES_RECORDS: bool = false;
 }
 
 /// Emits the entry point of a kernel in a device build. The marker in it tells `warpfold-build` what

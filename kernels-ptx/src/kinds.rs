@@ -110,6 +110,17 @@ crate::declare::declare_kinds! { $
         enables: ["DeviceReduce::reduce_by_key"],
     }
 
+    SumByKey(Key, Value, Sum) where [Key: ops::Key, Value: Number, Sum: SumOf<Value>] {
+        compiled: Key for [Value, Sum],
+        items: [Key, Value, Sum],
+        functions: [],
+        kernels: [
+            SumByKey<Key, Value, Sum> =
+                Select<Span<Key>, Span<Value>, FirstOfRun, WithKeys<Key, Totals<Sum, PlusOf<Value>, Widened<Sum>>>>
+        ],
+        enables: ["DeviceReduce::sum_by_key"],
+    }
+
     Scan(Item, Reducer) where [Item: Pod, Reducer: ops::Reducer<Item>] {
         compiled: Reducer for [Item],
         items: [Item],

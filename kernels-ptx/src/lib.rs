@@ -9,9 +9,10 @@
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 #![cfg_attr(
     target_arch = "nvptx64",
-    feature(abi_ptx, asm_experimental_arch, link_llvm_intrinsics, stdarch_nvptx),
+    feature(abi_ptx, asm_experimental_arch, link_llvm_intrinsics, linkage, stdarch_nvptx),
     allow(internal_features, unused_features)
 )]
+#![cfg_attr(all(target_arch = "nvptx64", not(llvm_intrinsic_abi)), feature(abi_unadjusted))]
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!(
@@ -26,12 +27,15 @@ pub mod histogram;
 pub mod image;
 pub mod kinds;
 pub mod launch;
+pub mod math;
 pub mod memory;
 pub mod number;
 pub mod ops;
 #[cfg(target_arch = "nvptx64")]
 pub mod probe;
 pub mod reduce;
+#[cfg(any(target_arch = "nvptx64", test))]
+mod runtime;
 pub mod scan;
 pub mod select;
 pub mod table;

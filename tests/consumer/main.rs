@@ -1,5 +1,6 @@
 //! What a user's build says: misuse that must not compile, and the messages of the build helper.
 
+mod builds;
 mod project;
 
 use project::Project;
@@ -60,9 +61,6 @@ fn misuse_does_not_compile() {
     for (code, message) in misuses {
         project.main(code).fails("check", message);
     }
-    project
-        .main("queue.select_flagged(&queue.alloc::<[u8; 5]>(1)?, &queue.alloc(1)?)?;")
-        .fails("build", "1, 2, 4, 8, 12 or 16 bytes");
 
     project.main("");
     let declarations = [
@@ -131,6 +129,15 @@ fn the_build_helper_says_what_to_do() {
     let faults = [
         (format!("{good} pub fn f() -> u32 {{ std::process::id() }}"), "without `std`"),
         (format!("{good} pub fn f() -> u32 {{ 1.5 }}"), "kernels.rs:"),
+        (format!("{good} pub fn f(x: f32) -> f32 {{ x.sqrt() }}"), "`warpfold::math`"),
+        (
+            good.replace(
+                "{ true }",
+                "{ extern \"C\" { fn getpid() -> i32; } unsafe { getpid() > 0 } }",
+            ),
+            "uses `getpid`, which is not defined for the GPU",
+        ),
+        (good.replace("{ true }", "{ f64::from_bits(self.0) as i128 & 1 == 0 }"), "cast to `i128`"),
         (format!("{good} mod other;"), "is in another file"),
         (
             kernels("[u8; N]", "SelectIf(u32, Keep);") + by_target,

@@ -5,13 +5,15 @@ use std::path::Path;
 use std::process::Command;
 use tempfile::TempDir;
 
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
-pub struct Project(TempDir);
+/// Its folder, and the variables that Cargo is run with.
+pub struct Project(TempDir, Vec<(&'static str, &'static str)>);
 
 impl Project {
     pub fn new(name: &str, features: &str) -> Self {
-        let project = Self(tempfile::Builder::new().prefix("with space").tempdir().unwrap());
+        let project =
+            Self(tempfile::Builder::new().prefix("with space").tempdir().unwrap(), Vec::new());
         let manifest = format!(
             "[package]\nname = '{name}'\nedition = '2021'\n[dependencies]\n\
              warpfold = {{ path = '{ROOT}/crates/warpfold', features = [{features}] }}\n\
@@ -26,6 +28,11 @@ impl Project {
             .write("shared/Cargo.toml", "[package]\nname = 'shared'\nedition = '2021'\n")
             .write("shared/src/lib.rs", "#![no_std]\npub type Limit = u32;");
         project
+    }
+
+    pub fn with(mut self, variable: &'static str, value: &'static str) -> Self {
+        self.1.push((variable, value));
+        self
     }
 
     pub fn write(&self, name: &str, text: &str) -> &Self {
@@ -53,7 +60,7 @@ impl Project {
         command
             .args([subcommand, "--verbose", "--color=never"])
             .current_dir(&self.0)
-            .envs(variable);
+            .envs(self.1.iter().copied().chain(variable));
         // Cargo passes on to this test what its own build script set.
         command.env_remove("WARPFOLD_KERNELS");
         let output = command

@@ -4,13 +4,16 @@ use crate::{alone, ok, refused, start, works};
 use cust::context::legacy;
 use cust::prelude::*;
 use cust::sys;
+use std::ffi::c_void;
+use std::ptr::null_mut;
 use warpfold::__private::image::Image;
-use warpfold::{Compiled, DeviceSelect, Error, Is, Predicate, Queue, kind};
+use warpfold::backend::RawStream;
+use warpfold::{Compiled, DeviceSelect, Error, Is, Predicate, Queue, View, kind};
 
 const HEADER: &str = ".version 7.4\n.target sm_75\n.address_size 64\n";
 
 fn current() -> sys::CUcontext {
-    let mut context = std::ptr::null_mut();
+    let mut context = null_mut();
     // SAFETY: the pointer is to a local.
     ok(unsafe { sys::cuCtxGetCurrent(&mut context) });
     context
@@ -77,6 +80,86 @@ fn a_destroyed_context_is_an_error() {
         assert_eq!(survivor.sum::<i32, i32>(&input), Err(Error::ContextDestroyed));
         drop((queue, input, plan));
         works(&survivor);
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_last_owner_of_a_context_leaves_the_current_one_alone() {
+    alone(|| {
+        let stream =
+            cudarc::driver::CudaContext::new_non_primary(0, 0).unwrap().new_stream().unwrap();
+        let buffer = Queue::new(stream).unwrap().upload(&[1]).unwrap();
+        let (_primary, _, queue) = start();
+        let before = current();
+        drop(buffer);
+        assert_eq!(current(), before);
+        works(&queue);
+    });
+}
+
+/// A green context has some of the multiprocessors, and shares the memory of the primary one.
+#[test]
+#[ignore = "needs a GPU"]
+fn a_green_context_works_on_the_primary_ones_memory() {
+    type Handle = *mut c_void;
+    /// Room for a `CUdevResource`.
+    type Resource = [u64; 64];
+    // They are newer than cust's bindings.
+    unsafe extern "C" {
+        fn cuDeviceGetDevResource(device: i32, resource: *mut Resource, kind: u32)
+        -> sys::CUresult;
+        fn cuDevSmResourceSplitByCount(
+            groups: *mut Resource,
+            count: *mut u32,
+            whole: *const Resource,
+            rest: *mut Resource,
+            flags: u32,
+            multiprocessors: u32,
+        ) -> sys::CUresult;
+        fn cuDevResourceGenerateDesc(
+            into: *mut Handle,
+            parts: *const Resource,
+            count: u32,
+        ) -> sys::CUresult;
+        fn cuGreenCtxCreate(
+            into: *mut Handle,
+            parts: Handle,
+            device: i32,
+            flags: u32,
+        ) -> sys::CUresult;
+        fn cuGreenCtxStreamCreate(
+            into: *mut Handle,
+            context: Handle,
+            flags: u32,
+            priority: i32,
+        ) -> sys::CUresult;
+    }
+    alone(|| {
+        let (_context, _, primary) = start();
+        let ([mut whole, mut part], [mut parts, mut context, mut stream]) =
+            ([[0; 64]; 2], [null_mut(); 3]);
+        // SAFETY: each pointer is to a local, and the stream is never destroyed.
+        let (green, before) = unsafe {
+            ok(cuDeviceGetDevResource(0, &mut whole, 1));
+            ok(cuDevSmResourceSplitByCount(&mut part, &mut 1, &whole, null_mut(), 0, 8));
+            ok(cuDevResourceGenerateDesc(&mut parts, &part, 1));
+            ok(cuGreenCtxCreate(&mut context, parts, 0, 1));
+            ok(cuGreenCtxStreamCreate(&mut stream, context, 1, 0));
+            (Queue::new(RawStream::new(stream)).unwrap(), current())
+        };
+        works(&green);
+        let (theirs, ones) =
+            (DeviceBuffer::from_slice(&[3, 4]).unwrap(), green.upload(&[1_u8; 9]).unwrap());
+        // SAFETY: both outlive the calls.
+        unsafe {
+            assert_eq!(
+                green.sum(&View::<_, i32>::from_raw(theirs.as_device_ptr().as_raw(), 2)),
+                Ok(7)
+            );
+            assert_eq!(primary.sum(&View::<_, u8>::from_raw(ones.view().address(), 9)), Ok(9_u8));
+        }
+        assert_eq!(current(), before);
     });
 }
 

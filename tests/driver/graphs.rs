@@ -10,7 +10,7 @@ use warpfold::{
 };
 
 /// Captures what `work` enqueues on `stream`, and returns what replays it.
-fn capture(stream: sys::CUstream, work: impl FnOnce()) -> Box<dyn Fn()> {
+pub fn capture(stream: sys::CUstream, work: impl FnOnce()) -> Box<dyn Fn()> {
     let (mut graph, mut executable) = (null_mut(), null_mut());
     // SAFETY: the stream is live, and each test replays only while it holds the plans and buffers.
     unsafe {

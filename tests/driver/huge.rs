@@ -1,7 +1,7 @@
 //! More than 2^32 items.
 
 use crate::{alone, start};
-use warpfold::{DeviceScan, DeviceSelect, Is};
+use warpfold::{DeviceScan, DeviceSelect, Is, Plus};
 
 #[test]
 #[ignore = "needs a GPU"]
@@ -56,5 +56,29 @@ fn a_scan_carries_past_32_bits_of_index() {
         let offsets = queue.offsets_from_counts::<u8, u64>(&bytes).unwrap();
         let ends = [LEN - 2, LEN - 1, LEN + 1].map(|sum| sum as u64);
         assert_eq!(queue.download(&offsets.view().slice(LEN - 2..).unwrap()).unwrap(), ends);
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn two_billion_floats_sum_accurately() {
+    const LEN: usize = 2_000_000_000;
+    alone(|| {
+        let (_context, _, queue) = start();
+        let (mut items, part) = (queue.alloc::<f32>(LEN).unwrap(), vec![0.7; LEN / 200]);
+        for first in (0..LEN).step_by(part.len()) {
+            queue
+                .upload_into(&part, &mut items.view_mut().slice(first..first + part.len()).unwrap())
+                .unwrap();
+        }
+        let keys = queue.alloc::<u8>(LEN).unwrap();
+        let by_key = queue.download(&queue.reduce_by_key(&keys, &items, Plus).unwrap().1).unwrap();
+        for sum in [queue.sum(&items).unwrap(), queue.reduce(&items, Plus, 0.0).unwrap(), by_key[0]]
+        {
+            assert!(
+                (f64::from(sum) / (f64::from(0.7_f32) * LEN as f64) - 1.0).abs() < 2e-6,
+                "{sum}"
+            );
+        }
     });
 }

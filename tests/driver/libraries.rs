@@ -1,6 +1,6 @@
 //! The back ends' own buffers.
 
-use crate::{alone, refused, start};
+use crate::{alone, start};
 use cudarc::driver::CudaContext;
 use cust::memory::{DeviceBox, DeviceBuffer};
 use cust::prelude::CopyDestination;
@@ -52,7 +52,6 @@ fn cudarc_slices_are_ordered_across_streams_by_their_events() {
         plan.run(&mut temp, &input.slice(1..), &mut totals.slice_mut(1..)).unwrap();
         assert_eq!(consumer.clone_dtoh(&totals).unwrap(), [0, len as u64 - 1]);
 
-        refused(Queue::new(context.per_thread_stream()), "the per-thread stream");
         crate::works(&Queue::new(context.default_stream()).unwrap());
         let foreign = CudaContext::new_non_primary(0, 0)
             .unwrap()

@@ -3,6 +3,7 @@
 mod contexts;
 mod epochs;
 mod graphs;
+mod guest;
 mod huge;
 mod libraries;
 

@@ -20,9 +20,9 @@ properties! {
 }
 
 /// More than fit in the shared memory of any device.
-const MANY: usize = 65_000;
+pub const MANY: usize = 65_000;
 
-fn is_integer<T: Item>() -> bool {
+pub fn is_integer<T: Item>() -> bool {
     matches!(T::zeroed().exact(), Exact::Int(_))
 }
 
@@ -32,7 +32,7 @@ fn bins_over<T: Item>(lo: Exact, hi: Exact, closed: bool, bins: usize) -> EvenBi
 }
 
 /// Bit 0 of `variant` asks for bounds beyond the fast binners, and bit 1 for many bins.
-fn variant_bins<T: Item>(rng: &mut Rng, variant: u8) -> EvenBins {
+pub fn variant_bins<T: Item>(rng: &mut Rng, variant: u8) -> EvenBins {
     let bins = if variant & 2 == 0 { rng.usize(1..3000) } else { 4 * MANY + rng.usize(..99) };
     let least = i128::nearest(T::ENDS[0].exact());
     let (lo, hi) = match (is_integer::<T>(), variant & 1 == 0) {
@@ -102,7 +102,7 @@ fn around<T: Item>(rng: &mut Rng, len: usize, edge: &dyn Fn(&mut Rng) -> Exact) 
         .collect()
 }
 
-fn samples<T: Item>(rng: &mut Rng, len: usize, bins: EvenBins) -> Vec<T> {
+pub fn samples<T: Item>(rng: &mut Rng, len: usize, bins: EvenBins) -> Vec<T> {
     around(rng, len, &|rng| {
         if rng.u8(..20) == 0 { bins.hi } else { bins.edge(rng.usize(..bins.bins)) }
     })
@@ -123,7 +123,7 @@ fn edges<T: Item>(rng: &mut Rng, variant: u8) -> Vec<T::Edge> {
     edges
 }
 
-fn exact<E: Value>(edges: &[E]) -> Vec<Exact> {
+pub fn exact<E: Value>(edges: &[E]) -> Vec<Exact> {
     edges.iter().map(|edge| edge.exact()).collect()
 }
 

@@ -219,6 +219,11 @@ fn sizes<B: Tested>() {
         queue.alloc::<u64>(usize::MAX),
         "out of memory: cannot allocate 147573952589676412920 bytes",
     );
+    refused(
+        DeviceSelect::flagged::<[u8; 513]>(&queue, 1),
+        "`items` is 513 bytes each; it must be from 1 to 512",
+    );
+    refused(DeviceSelect::flagged::<()>(&queue, 1), "`items` is 0 bytes each");
     refused(queue.alloc::<u8>(1 << 47), "out of memory: cannot allocate 140737488355328 bytes");
     refused(
         queue.temp_storage(usize::MAX),

@@ -3,7 +3,7 @@
 use warpfold_tests::kernels::{Affine, Then};
 use warpfold_tests::{REPEATS, Tested, on_every_backend};
 
-on_every_backend!(extremes, sums);
+on_every_backend!(extremes, sums, small_floats_are_not_lost_after_a_large_one);
 
 fn extremes<B: Tested>() {
     let queue = B::queue(3);
@@ -37,4 +37,14 @@ fn sums<B: Tested>() {
         queue.reduce(&maps, Then(!0), Affine { scale: 1, shift: 0 }),
         Ok(Affine { scale: 15, shift: 10 })
     );
+}
+
+/// In `f32` each lane's sum would stand still, however many of these it added to its first.
+fn small_floats_are_not_lost_after_a_large_one<B: Tested>() {
+    let (queue, len) = (B::queue(3), if B::ON_GPU { 1 << 27 } else { 1 << 22 });
+    let mut items = vec![0.9_f32; len];
+    items[..len >> 7].fill(16_777_216.0);
+    let exact: f64 = items.iter().copied().map(f64::from).sum();
+    let sum: f32 = queue.sum(&queue.upload(&items).unwrap()).unwrap();
+    assert!((f64::from(sum) / exact - 1.0).abs() < 2e-6, "{sum} is not {exact}");
 }

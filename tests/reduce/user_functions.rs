@@ -9,7 +9,8 @@ use warpfold_tests::{Tested, Trial, checks, properties, same};
 properties! {
     counts_structs, 16 cases: Vec::from([("points", points as fn(&mut Trial<B>))]);
     keeps_the_order_of_an_operator, 40 cases: Vec::from([("in_order", in_order as fn(&mut Trial<B>))]);
-    reduces_items_of_any_size, 16 cases: checks!(commutative: [u8; 3], [u32; 20]);
+    reduces_items_of_any_size, 16 cases: checks!(commutative: [u8; 3], [u32; 20], [u64; 64]);
+    keeps_the_order_of_the_largest_items, 8 cases: Vec::from([("largest", largest as fn(&mut Trial<B>))]);
 }
 
 fn points<B: Tested>(t: &mut Trial<B>) {
@@ -39,6 +40,14 @@ fn in_order<B: Tested>(t: &mut Trial<B>) {
     let input = t.input(&bytes);
     let hash = t.queue.transform_reduce(&input.view(), step, then, initial).unwrap();
     assert_eq!(hash, reference::reduce(&bytes, |byte| step.apply(byte), combine, initial));
+}
+
+fn largest<B: Tested>(t: &mut Trial<B>) {
+    let then = Then(u32::MAX);
+    let maps = t.maps::<64>(t.len_of::<[Affine; 64]>() + 1, then);
+    let (input, expected) =
+        (t.input(&maps[1..]), maps.iter().copied().reduce(|a, b| then.combine(a, b)));
+    assert_eq!(t.queue.reduce(&input.view(), then, maps[0]).ok(), expected);
 }
 
 fn commutative<B: Tested, T: Pod + Send + Sync>(t: &mut Trial<B>)

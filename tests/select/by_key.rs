@@ -2,14 +2,16 @@
 
 use bytemuck::Pod;
 use warpfold::{Compiled, Counted, DeviceReduce, DeviceSelect, Key, Plus, Reducer, SumOf, kind};
-use warpfold_reference::{self as reference, Exact};
+use warpfold_reference::{self as reference, Exact, Value};
 use warpfold_tests::{Combine, Item, Tested, Trial, checks, properties, same};
 
 properties! {
     keeps_the_first_of_each_run, 12 cases: checks!(unique_numbers);
     keeps_its_value_too, 4 cases:
-        checks!(unique_by_number: u8, half::bf16, i32, f64; by (i8, u16, [u8; 4], u64, [f32; 3], [u32; 4]));
+        checks!(unique_by_number: u8, half::bf16, i32, f64; by (i8, u16, [u8; 4], u64, [f32; 3], [u32; 4], [u8; 5], [u32; 32]));
     sums_each_run, 5 cases: checks!(sum_by_number: i8, u16, f32, i64; by (u8, i16, i32, u64, f32, f64));
+    widens_the_sum_of_each_run, 3 cases:
+        checks!(wide_sum_by_number: u8, half::f16, i32, f64; by (u8, i8, u16, i16, u32, i32, half::f16, half::bf16, f32));
     finds_the_extreme_of_each_run, 5 cases: checks!(extreme_by_number: u8, half::f16, u32, f64; by (i8, half::bf16, f32, i64));
 }
 
@@ -77,6 +79,32 @@ fn sum_by_number<B: Tested, K: Item, V: Item + SumOf<V>>(t: &mut Trial<B>) {
         (a, b) => V::near(Exact::Float(a.to_f64() + b.to_f64())),
     };
     reduce_by_key(t, &keys, &values, Plus, &add);
+}
+
+fn wide_sum_by_number<B: Tested, K: Item, V: Item<Wide: Value>>(t: &mut Trial<B>) {
+    let keys = t.numbers::<K>(t.len_of::<(K, V)>());
+    wide_sums::<B, K, V>(t, &keys);
+}
+
+pub fn wide_sums<B: Tested, K, V: Item<Wide: Value>>(t: &mut Trial<B>, keys: &[K])
+where
+    K: Key + Send + Sync + Compiled<kind::SumByKey, V, V::Wide>,
+{
+    let values = t.numbers::<V>(keys.len());
+    let (input, addends) = (t.input(keys), t.input(&values));
+    let (first_keys, sums) =
+        t.queue.sum_by_key::<K, V, V::Wide>(&input.view(), &addends.view()).unwrap();
+    let (expected_keys, lens) = reference::reduce_by_key(keys, &vec![1; keys.len()], |a, b| a + b);
+    same(&t.queue.download(&first_keys).unwrap(), &expected_keys);
+    let mut rest = &values[..];
+    for (got, len) in t.queue.download(&sums).unwrap().into_iter().zip(lens) {
+        let run = rest.split_off(..len).unwrap();
+        assert!(
+            reference::sum(run, V::zeroed()).matches(got),
+            "{got:?} is not the sum of {len} values"
+        );
+    }
+    assert!(rest.is_empty());
 }
 
 fn extreme_by_number<B: Tested, K: Item, V: Item>(t: &mut Trial<B>) {

@@ -1,10 +1,14 @@
-//! Runs of one key that are carried through many tiles, under an operator that does not commute.
+//! Inputs of many tiles, and runs of one key that are carried through them under an operator that does not commute.
 
-use warpfold::{Compiled, DeviceReduce, Reducer, kind};
+use warpfold::{Compiled, Counted, DeviceReduce, DeviceScan, DeviceSelect, Is, Reducer, kind};
 use warpfold_tests::kernels::{Affine, Then};
 use warpfold_tests::{Tested, Trial, on_every_backend, same, tile_items};
 
-on_every_backend!(a_run_may_span_a_thousand_tiles, a_wide_prefix_is_never_read_half_replaced);
+on_every_backend!(
+    a_run_may_span_a_thousand_tiles,
+    a_wide_prefix_is_never_read_half_replaced,
+    a_counted_input_may_have_more_tiles_than_blocks
+);
 
 /// A tile looks back over at most 32 groups of 32 before it waits for another to have done so.
 fn a_run_may_span_a_thousand_tiles<B: Tested>() {
@@ -15,6 +19,37 @@ fn a_run_may_span_a_thousand_tiles<B: Tested>() {
 
 fn a_wide_prefix_is_never_read_half_replaced<B: Tested>() {
     (0..4).for_each(|seed| check::<B, 16>(seed, &[170, 130]));
+}
+
+/// The blocks then draw their tiles from a counter, which each run must leave at zero for the next.
+fn a_counted_input_may_have_more_tiles_than_blocks<B: Tested>() {
+    let mut t = Trial::<B>::plain().owning_temp();
+    let items = t.bits::<u64>(if B::ON_GPU { 10_000_000 } else { 200_000 });
+    let (select, scan) = (
+        DeviceSelect::r#if(&t.queue, items.len()).unwrap(),
+        DeviceScan::inclusive_sum(&t.queue, items.len()).unwrap(),
+    );
+    let input = t.queue.upload(&items).unwrap();
+    for len in [items.len(), 1000, items.len() / 5 * 3 + 1, 0, items.len() - 1] {
+        let (limit, mut count) = (t.queue.upload(&[len as u64]).unwrap(), t.output(1));
+        let (input, mut kept, mut sums) =
+            (Counted::new(&input, &limit), t.output(items.len()), t.output(items.len()));
+        t.with_temp(0, &mut |temp| {
+            select.run(
+                temp,
+                &input,
+                &mut kept.view_mut(),
+                &mut count.view_mut(),
+                Is::less_than(1 << 63),
+            )?;
+            scan.run(temp, &input, &mut sums.view_mut())
+        });
+        kept.expect(&warpfold_reference::select_if(&items[..len], |item| item < 1 << 63));
+        sums.expect(&Vec::from_iter(items[..len].iter().scan(0_u64, |sum, &item| {
+            *sum = sum.wrapping_add(item);
+            Some(*sum)
+        })));
+    }
 }
 
 /// Reduces runs that are a little longer than these numbers of tiles.

@@ -10,8 +10,8 @@ properties! {
     lists_indices, 8 cases: checks!(index_numbers);
     partitions_by_predicate, 8 cases: checks!(partition_numbers);
     flags_of_any_type_decide, 6 cases:
-        checks!(flagged_if_numbers: i8, half::f16, f32, u64; by (u8, [u8; 2], f32, [u16; 4], [u32; 3], [u8; 16]));
-    byte_flags_decide, 10 cases: checks!(flagged: u8, i16, [u8; 4], f64, [u8; 12], [u64; 2]);
+        checks!(flagged_if_numbers: i8, half::f16, f32, u64; by (u8, [u8; 2], f32, [u16; 4], [u32; 3], [u8; 16], [f64; 3], [u8; 7]));
+    byte_flags_decide, 10 cases: checks!(flagged: u8, i16, [u8; 4], f64, [u8; 12], [u64; 2], [u8; 3], [f64; 3], [u16; 33], [u64; 64]);
 }
 
 fn select_numbers<B: Tested, T: Item>(t: &mut Trial<B>) {

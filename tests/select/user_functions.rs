@@ -35,6 +35,7 @@ fn points<B: Tested>(t: &mut Trial<B>) {
     by_key::unique_by_key::<B, _, [u8; 3]>(t, &points);
     let values = t.bits::<i32>(points.len());
     by_key::reduce_by_key(t, &points, &values, Plus, &i32::wrapping_add);
+    by_key::wide_sums::<B, _, i16>(t, &points);
 }
 
 fn maps_by_key<B: Tested, const N: usize>(t: &mut Trial<B>)

@@ -46,6 +46,24 @@ impl Predicate<u32> for Divides {
     }
 }
 
+/// Passes what leaves 1 over.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Remainder(pub f32);
+
+impl Predicate<f32> for Remainder {
+    fn test(&self, item: f32) -> bool {
+        item % self.0 == 1.0
+    }
+}
+
+/// Comparing two calls `memcmp`.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Digest(pub [u8; 20]);
+
+impl Key for Digest {}
+
 /// The map `x -> scale * x + shift`.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -120,8 +138,15 @@ impl<T: Pod> Reducer<T> for Xor {
     const COMMUTATIVE: bool = true;
 
     fn combine(&self, mut left: T, right: T) -> T {
-        for i in 0..size_of::<T>() {
-            bytemuck::bytes_of_mut(&mut left)[i] ^= bytemuck::bytes_of(&right)[i];
+        fn xor<P: Pod + core::ops::BitXorAssign>(left: &mut [P], right: &[P]) {
+            (0..left.len()).for_each(|i| left[i] ^= right[i]);
+        }
+        // Byte by byte, the largest items would take the driver a minute to compile.
+        let (into, from) = (core::slice::from_mut(&mut left), core::slice::from_ref(&right));
+        if align_of::<T>() >= 4 {
+            xor::<u32>(bytemuck::cast_slice_mut(into), bytemuck::cast_slice(from));
+        } else {
+            xor::<u8>(bytemuck::cast_slice_mut(into), bytemuck::cast_slice(from));
         }
         left
     }
@@ -163,6 +188,7 @@ warpfold::kernels! { Types(Point, Affine); }
 warpfold::kernels! {
     SelectIf(Point, Within);
     SelectIf(u32, Divides);
+    SelectIf(f32, Remainder);
     SelectIf(u8, Table);
     SelectIf([u8; 3], Table);
     SelectIf([u16; 3], Table);
@@ -177,11 +203,13 @@ warpfold::kernels! {
     SelectFlaggedIf([u32; 5], Point, Within);
     SelectIndices(Point, Within);
     SelectUnique(Point);
+    SelectUnique(Digest);
     SelectUniqueByKey(Point, [u8; 3]);
     PartitionIf(Point, Within);
     ReduceByKey(u16, [Affine; 1], Then);
     ReduceByKey(u16, [Affine; 16], Then);
     ReduceByKey(Point, i32, warpfold::Plus);
+    SumByKey(Point, i16, i64);
 }
 
 #[cfg(feature = "reduce")]
@@ -190,6 +218,8 @@ warpfold::kernels! {
     Reduce(Affine, Then);
     Reduce([u8; 3], Xor);
     Reduce([u32; 20], Xor);
+    Reduce([u64; 64], Xor);
+    Reduce([Affine; 64], Then);
     TransformReduce(u8, HashStep, Then);
 }
 

@@ -5,6 +5,7 @@
 #![allow(missing_docs)]
 
 pub mod kernels;
+pub mod operations;
 mod support;
 
 pub use support::*;

@@ -1,11 +1,12 @@
 //! Tests and lints.
 
 use crate::family::Filter;
-use crate::shell::{Run, cargo, work_folder};
+use crate::shell::{Run, cargo, root, work_folder};
 use crate::tools;
 use anyhow::Result;
 use std::process::Command;
-use warpfold_build::device::device_cargo;
+use std::{env, fs};
+use warpfold_build::toolchain::device_cargo;
 
 /// `cargo test` on the test programs of `filter`, with these features for back ends.
 fn suite(filter: &Filter, backends: &str) -> Command {
@@ -45,7 +46,9 @@ fn without_gpu() -> Result<()> {
     cargo(&["run", "--package=pipeline"]).run()?;
     tools::for_gpu(&mut cargo(&["run", "--package=released"]))?.run()?;
     // These compile kernels for the GPU and link cust, but run nothing there.
+    let path = format!("{}:{}", tools::ptxas()?.with_file_name("").display(), env::var("PATH")?);
     tools::for_gpu(&mut cargo(&["test", "--workspace", "--test=consumer", "--", "--ignored"]))?
+        .env("PATH", path)
         .run()?;
     let manual = [
         "test",
@@ -68,7 +71,7 @@ pub fn lint() -> Result<()> {
 
     let mut device =
         device_cargo("clippy", &work_folder("warpfold-device"), Some(&tools::rust_src()?))?;
-    device.env_remove("RUSTC_WORKSPACE_WRAPPER").current_dir(crate::shell::root());
+    device.env_remove("RUSTC_WORKSPACE_WRAPPER").current_dir(root());
     device
         .args([
             "--package=warpfold",
@@ -78,14 +81,31 @@ pub fn lint() -> Result<()> {
         .args(deny)
         .run()?;
 
+    documentation("warpfold")?;
+    documentation("warpfold-build")
+}
+
+/// Documents a package as docs.rs does: on its own, with no CUDA, and with the features that its manifest names.
+fn documentation(package: &str) -> Result<()> {
+    let manifest: toml::Value = toml::from_str(&fs::read_to_string(
+        root().join("crates").join(package).join("Cargo.toml"),
+    )?)?;
+    let features = ["package", "metadata", "docs", "rs", "features"]
+        .into_iter()
+        .try_fold(&manifest, toml::Value::get);
+    let features: Vec<String> = features.cloned().map_or(Ok(Vec::new()), toml::Value::try_into)?;
     let mut doc = cargo(&[
         "doc",
         "--no-deps",
         "--all-features",
-        "--package=warpfold",
-        "--package=warpfold-build",
+        "--package",
+        package,
+        "--features",
+        &features.join(","),
     ]);
-    // As on docs.rs, with no CUDA.
-    doc.env("RUSTDOCFLAGS", "--deny=warnings").env("DOCS_RS", "1").env_remove("CUDA_LIBRARY_PATH");
+    // Within the checkout, Cargo's configuration would choose a CUDA version.
+    doc.current_dir(env::temp_dir()).arg("--manifest-path").arg(root().join("Cargo.toml"));
+    doc.env_remove("CUDA_LIBRARY_PATH").env_remove("CUDARC_CUDA_VERSION");
+    doc.env("RUSTDOCFLAGS", "--deny=warnings").env("DOCS_RS", "1");
     doc.env("CARGO_TARGET_DIR", work_folder("docs")).run()
 }

@@ -10,6 +10,7 @@ mod ptx;
 mod report;
 mod shell;
 mod tools;
+mod vendored;
 
 use anyhow::Result;
 use clap::Parser;

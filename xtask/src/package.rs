@@ -1,7 +1,7 @@
 //! Uses the crates as a stranger would: from their packages and from git, outside the checkout.
 
-use crate::shell::{Run, cargo, root, work_folder};
-use crate::tools;
+use crate::shell::{Run, cargo, root, work_folder, write_all};
+use crate::{tools, vendored};
 use anyhow::{Result, ensure};
 use std::fs;
 use std::path::Path;
@@ -28,6 +28,12 @@ pub fn run() -> Result<()> {
         patches += &format!("{name} = {{ path = '../{name}-{VERSION}' }}\n");
     }
     try_out(&outside.path().join("packaged"), &format!("version = '{VERSION}'"), &patches)?;
+    let packages = PUBLISHED.map(|name| outside.path().join(format!("{name}-{VERSION}")));
+    vendored::try_out(
+        &outside.path().join("vendored"),
+        &outside.path().join("packaged"),
+        &packages,
+    )?;
     // Cargo clones the last commit, so uncommitted changes are not part of this round.
     try_out(&outside.path().join("from-git"), &format!("git = 'file://{}'", root().display()), "")
 }
@@ -56,10 +62,7 @@ fn try_out(folder: &Path, source: &str, patches: &str) -> Result<()> {
         ("points/src/main.rs", read("examples/points/src/main.rs")?),
         ("points/src/kernels.rs", read("examples/points/src/kernels.rs")?),
     ];
-    for (name, text) in files {
-        fs::create_dir_all(folder.join(name).parent().unwrap_or(folder))?;
-        fs::write(folder.join(name), text)?;
-    }
+    write_all(folder, files)?;
 
     let there = |arguments: &[&str]| {
         let mut command = cargo(arguments);

@@ -9,14 +9,14 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
-use std::process::Command;
 use warpfold_build::device::DeviceCrate;
+use warpfold_build::ptxas::{HARMLESS_BYTES, stack_bytes};
 
 const ARCHITECTURES: [&str; 4] = ["sm_75", "sm_80", "sm_90", "sm_120"];
 
-/// The kernels that may spill, and how many bytes: they save registers around their call to the exact test,
-/// which only samples on a bin's edge make.
-const RARE_PATH: (&str, u32) = ("histogram_estimate_", 32);
+/// The kernels that may spill more, and how many bytes. The first save registers around their call to the exact test,
+/// which only samples on a bin's edge make. The others would lose a third of their threads to keep 64-bit totals whole.
+const TIGHT: ([&str; 3], u32) = (["histogram_estimate_", "sum_by_key_u", "extreme_by_key_u"], 48);
 
 /// PTX by file name.
 type Files = BTreeMap<String, String>;
@@ -89,7 +89,7 @@ fn assemble(folder: &Path, files: &Files) -> Result<()> {
     let problem = |name: &str, text: &str| -> Result<Option<String>> {
         let stamp = passed.join(
             BuildHasherDefault::<DefaultHasher>::default()
-                .hash_one((text, ARCHITECTURES, RARE_PATH))
+                .hash_one((text, ARCHITECTURES, TIGHT, HARMLESS_BYTES))
                 .to_string(),
         );
         if stamp.exists() {
@@ -102,14 +102,11 @@ fn assemble(folder: &Path, files: &Files) -> Result<()> {
             return Ok(Some(format!("{name} has `{word}`")));
         }
         for architecture in ARCHITECTURES {
-            let mut command = Command::new(&ptxas);
-            command.args(["--verbose", "--output-file=/dev/null", "--gpu-name", architecture]);
-            let output = command.arg(folder.join(name)).output()?;
-            let report = String::from_utf8_lossy(&output.stderr);
-            let allowed = if name.starts_with(RARE_PATH.0) { RARE_PATH.1 } else { 0 };
-            if !output.status.success() || stack_bytes(&report).is_none_or(|bytes| bytes > allowed)
-            {
-                return Ok(Some(format!("{name} for {architecture}:\n{report}")));
+            let bytes = stack_bytes(&ptxas, &folder.join(name), architecture)?;
+            let is_tight =
+                TIGHT.0.iter().any(|start| name.trim_start_matches("wide_").starts_with(start));
+            if bytes > if is_tight { TIGHT.1 } else { HARMLESS_BYTES } {
+                return Ok(Some(format!("{name} has {bytes} bytes of stack for {architecture}")));
             }
         }
         fs::write(stamp, "")?;
@@ -121,12 +118,4 @@ fn assemble(folder: &Path, files: &Files) -> Result<()> {
         .collect::<Result<_>>()?;
     ensure!(problems.is_empty(), "{}", problems.join("\n"));
     Ok(())
-}
-
-/// The largest stack frame in ptxas's report. Spills and local arrays both live there.
-fn stack_bytes(report: &str) -> Option<u32> {
-    report
-        .lines()
-        .filter_map(|line| line.trim().split_once(" bytes stack frame")?.0.parse().ok())
-        .max()
 }

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -14,9 +15,21 @@ pub fn work_folder(name: &str) -> PathBuf {
     root().join("target").join(name)
 }
 
+/// Writes each text to its path within `folder`.
+pub fn write_all<'a>(
+    folder: &Path,
+    files: impl IntoIterator<Item = (&'a str, String)>,
+) -> Result<()> {
+    for (name, text) in files {
+        fs::create_dir_all(folder.join(name).parent().unwrap_or(folder))?;
+        fs::write(folder.join(name), text)?;
+    }
+    Ok(())
+}
+
 /// Cargo, run in the workspace's root.
 pub fn cargo(arguments: &[&str]) -> Command {
-    let mut command = warpfold_build::device::cargo();
+    let mut command = warpfold_build::toolchain::cargo();
     command.current_dir(root()).args(arguments);
     command
 }

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::{env, fs};
-use warpfold_build::device;
+use warpfold_build::toolchain;
 
 const CUDA: &str = "13.0";
 
@@ -48,14 +48,14 @@ fn conda(name: &str, arguments: &[&str]) -> Result<PathBuf> {
 
 /// The `library` folder of this Rust's source.
 pub fn rust_src() -> Result<PathBuf> {
-    if let Some(folder) = env::var_os(device::RUST_SRC) {
+    if let Some(folder) = env::var_os(toolchain::RUST_SRC) {
         return Ok(folder.into());
     }
     let version = Command::new("rustc").arg("--version").read()?;
     let version = version.split(' ').nth(1).context("rustc printed no version")?;
     let name = format!("rust-src-{version}");
 
-    let own = device::toolchain_source()?;
+    let own = toolchain::own_source()?;
     if !own.exists() && !work_folder("tools").join(&name).exists() {
         // Where rustup is missing or cannot download, conda-forge has the same source.
         let _ = Command::new("rustup").args(["component", "add", "rust-src"]).output();
@@ -67,6 +67,12 @@ pub fn rust_src() -> Result<PathBuf> {
     Ok(prefix
         .context("rustup could not add the rust-src component")?
         .join("lib/rustlib/src/rust/library"))
+}
+
+/// The root of conda-forge's latest Rust, with its source. It links with the system's C compiler.
+pub fn newest_rust() -> Result<PathBuf> {
+    let host = format!("rust-std-{}-unknown-linux-gnu", env::consts::ARCH);
+    conda("newest-rust", &["--no-deps", "rust", "rust-src", &host])
 }
 
 pub fn ptxas() -> Result<PathBuf> {
@@ -133,8 +139,8 @@ pub fn cuda_link_folder() -> Result<PathBuf> {
 /// Gives a Cargo command what it needs to link cust and to compile users' kernels.
 pub fn for_gpu(command: &mut Command) -> Result<&mut Command> {
     let source = rust_src()?;
-    if source != device::toolchain_source()? {
-        command.env(device::RUST_SRC, source);
+    if source != toolchain::own_source()? {
+        command.env(toolchain::RUST_SRC, source);
     }
     Ok(command.env("CUDA_LIBRARY_PATH", cuda_link_folder()?))
 }

@@ -62,6 +62,57 @@ pub fn extras() -> Vec<Cell> {
     ]
 }
 
+/// Orders of samples, and sizes on either side of where another method takes over.
+pub fn cliffs() -> Vec<Cell> {
+    const ITEMS: usize = 1 << 26;
+    fn ordered(name: &'static str, items: usize, bins: usize, sample: fn(u64, f64) -> i32) -> Cell {
+        let end = bins as f64;
+        line::<i32>(items, bins)
+            .extra(name)
+            .cell(move |rig, line| even(rig, line, 0.0, end, |i| sample(i, end)))
+    }
+    let padded = |i, end| if i < ITEMS as u64 / 2 { uniform(i, end) } else { 0 };
+    let stretches = |i: u64, end| uniform(if i >> 20 & 1 == 1 { i >> 20 } else { i }, end);
+    let sorted = |i, end| (i as f64 * end / ITEMS as f64) as i32;
+
+    let mut cells = Vec::from(
+        [58_000, 58_200, 1 << 16, 1 << 17, 1 << 18, 450_000, 470_000, 1 << 21]
+            .map(|bins| ordered("uniform", ITEMS, bins, uniform)),
+    );
+    for bins in [1 << 16, 1 << 21] {
+        cells.extend([
+            ordered("padded", ITEMS, bins, padded),
+            ordered("stretches", ITEMS, bins, stretches),
+            ordered("sorted", ITEMS, bins, sorted),
+        ]);
+    }
+    cells.extend(
+        [1000, 1 << 20, 1 << 21].map(|items| ordered("few_samples", items, 58_000, uniform)),
+    );
+    cells.push(
+        line::<f64>(ITEMS, 2)
+            .extra("two_bins")
+            .cell(|rig, line| even::<f64>(rig, line, 0.0, 1.0, |i| uniform(i, 1.0))),
+    );
+    cells.push(
+        line::<f64>(ITEMS, 2)
+            .extra("two_bins_of_two_values")
+            .cell(|rig, line| even(rig, line, -1.0, 1.0, |i| (random(i) % 2) as f64 * 0.7)),
+    );
+    cells.extend(
+        [1000, 10_000, 58_000]
+            .map(|bins| line::<f32>(ITEMS, bins).extra("histogram_range").cell(given_edges)),
+    );
+    for (name, width) in [("rows_of_1", 1), ("rows_of_8", 8), ("rows_of_257", 257)] {
+        cells.push(
+            line::<i32>(ITEMS, 128)
+                .extra(name)
+                .cell(move |rig, line| narrow_rows(rig, line, width)),
+        );
+    }
+    cells
+}
+
 fn bins(line: Line) -> usize {
     line.bins.unwrap_or(1)
 }
@@ -179,4 +230,35 @@ fn image(rig: &Rig, line: Line) -> Result<Timing> {
         )
     };
     check(rig, &output, &narrow((0..3).flat_map(counts).collect())).map(|()| timing)
+}
+
+/// Rows with gaps as long as themselves. The limit is that of reading the gaps too.
+fn narrow_rows(rig: &Rig, line: Line, width: usize) -> Result<Timing> {
+    let (queue, bins, stride, height) = (&rig.queue, bins(line), 2 * width, line.items / width);
+    let spread = Line { items: 2 * line.items, ..line };
+    let ((host, input, _), mut output) =
+        (spread.input(rig, |i| uniform::<i32>(i, bins as f64))?, queue.alloc::<u32>(bins)?);
+    let plan = DeviceHistogram::multi_histogram_even::<i32, u32, 1, 1>(queue, host.len(), [bins])?;
+    let mut temp = queue.temp_storage(plan.temp_storage_bytes())?;
+
+    let shape = Args {
+        width: width as i32,
+        height: height as i32,
+        stride: 4 * stride as i32,
+        ..line.args(&input, &output)
+    };
+    let args = Args { bins: bins as i32, hi: bins as f64, ..shape };
+    let timing = rig.race("rows_i32", args, traffic::<i32>(spread), || {
+        plan.run(
+            &mut temp,
+            &input,
+            Layout::Rows { width, height, stride },
+            [&mut output],
+            std::array::from_fn(|_| 0..bins as i32),
+        )
+    })?;
+    let range = EvenBins { lo: Exact::Int(0), hi: Exact::Int(bins as i128), closed: false, bins };
+    let expected =
+        reference::histogram_even(&reference::channel(&host, (0, 1), width, height, stride), range);
+    check(rig, &output, &narrow(expected)).map(|()| timing)
 }

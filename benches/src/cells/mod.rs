@@ -160,6 +160,8 @@ pub fn all() -> Vec<Cell> {
         reduce::extras,
         #[cfg(feature = "histogram")]
         histogram::extras,
+        #[cfg(feature = "histogram")]
+        histogram::cliffs,
         #[cfg(feature = "scan")]
         scan::others,
     ];

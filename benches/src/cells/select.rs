@@ -7,6 +7,7 @@ use crate::kernels::{Below, Point};
 use crate::rig::{Rig, Timing, Traffic};
 use anyhow::Result;
 use bytemuck::Pod;
+use std::cell::RefCell;
 use warpfold::{Compiled, Counted, DeviceSelect, Is, Predicate, kind};
 
 pub fn axes<T: Item>(items: usize) -> Vec<Cell> {
@@ -30,6 +31,10 @@ pub fn extras() -> Vec<Cell> {
         half(Line::new::<i32>("select", 1 << 20), "borrowed_temp").cell(numbers::<i32>),
         half(Line::new::<i32>("select", LARGE), "misaligned").cell(numbers::<i32>),
         half(Line::new::<i8>("select", LARGE), "misaligned").cell(numbers::<i8>),
+        half(Line::new::<i32>("select", 1000), "counted_in_2^28").cell(short),
+        half(Line::new::<i32>("select", 1000), "after_2^28").cell(short),
+        half(Line { item: "[f64; 3]", ..Line::new::<f64>("select", 1 << 26) }, "records")
+            .cell(records),
     ]
 }
 
@@ -76,5 +81,59 @@ where
         }
         _ => plan.run(&mut owned, &input, &mut output, &mut count, predicate),
     })?;
+    check(rig, &Counted::new(&output, &count), &expected).map(|()| timing)
+}
+
+/// The first few items of a large buffer: by a count on the device, or else just after a select of them all.
+fn short(rig: &Rig, line: Line) -> Result<Timing> {
+    let (queue, keep) = (&rig.queue, Is::less_than(50));
+    let (host, input, _) =
+        Line { items: LARGE, ..line }.input(rig, |i| uniform::<i32>(i, 100.0))?;
+    let (plan, len) = (DeviceSelect::r#if(queue, LARGE)?, queue.upload(&[line.items as u64])?);
+    let (output, count) = (queue.alloc(LARGE)?, queue.alloc(1)?);
+    let args =
+        Args { count: count.view().address(), threshold: 50.0, ..line.args(&input, &output) };
+
+    let memory = RefCell::new((queue.temp_storage(plan.temp_storage_bytes())?, output, count));
+    let select = |items: usize, is_counted| {
+        let ((temp, output, count), input) =
+            (&mut *memory.borrow_mut(), input.view().slice(..items)?);
+        match is_counted {
+            true => plan.run(temp, &Counted::new(&input, &len), output, count, keep),
+            false => plan.run(temp, &input, output, count, keep),
+        }
+    };
+    let (is_counted, traffic) = (
+        line.extra != Some("after_2^28"),
+        Traffic { read: 4 * line.items, written: 2 * line.items },
+    );
+    let timing =
+        rig.race_prepared(&|| Ok(select(LARGE, false)?), &line.method(), args, traffic, || {
+            select(if is_counted { LARGE } else { line.items }, is_counted)
+        })?;
+    let ((_, output, count), expected) =
+        (memory.into_inner(), warpfold_reference::select_if(&host[..line.items], |item| item < 50));
+    check(rig, &Counted::new(&output, &count), &expected).map(|()| timing)
+}
+
+/// A flagged select of items whose size has no kernel of its own.
+fn records(rig: &Rig, line: Line) -> Result<Timing> {
+    let queue = &rig.queue;
+    let ((host, input, _), (host_flags, flags, _)) =
+        (line.input(rig, |i| [i as f64; 3])?, line.input(rig, |i| uniform::<u8>(i, 2.0))?);
+    let (plan, mut output, mut count) =
+        (DeviceSelect::flagged(queue, line.items)?, queue.alloc(line.items)?, queue.alloc(1)?);
+    let mut temp = queue.temp_storage(plan.temp_storage_bytes())?;
+
+    let args = Args {
+        second_input: flags.view().address(),
+        count: count.view().address(),
+        ..line.args(&input, &output)
+    };
+    let traffic = Traffic { read: 25 * line.items, written: 12 * line.items };
+    let timing = rig.race("flagged_records", args, traffic, || {
+        plan.run(&mut temp, &input, &flags, &mut output, &mut count)
+    })?;
+    let expected = warpfold_reference::flagged_if(&host, &host_flags, |flag| flag != 0);
     check(rig, &Counted::new(&output, &count), &expected).map(|()| timing)
 }

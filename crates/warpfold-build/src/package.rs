@@ -1,12 +1,12 @@
 //! Derives the device crate's manifest from the user's, so that both builds see the same code.
 
-use crate::device;
-use anyhow::{Context, Result, ensure};
+use crate::toolchain::{cargo, output};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
-use toml::{Table, Value};
+use toml::Table;
 
 #[derive(Deserialize)]
 struct Metadata {
@@ -61,52 +61,84 @@ impl Dependency {
         let registry = self.registry.clone().map(|index| ("registry-index", index));
         [("version", self.req.clone())].into_iter().chain(registry).collect()
     }
+
+    /// The origin of warpfold: the very source that the host is built from, which `patches` then give to any other
+    /// dependency too. The kernels' parameters have no layout that outlasts a version.
+    fn as_built(&self, patches: &mut Table) -> Vec<(&str, String)> {
+        // A vendored manifest's paths lead nowhere, but a vendor folder has only the one version.
+        let source =
+            env::var("DEP_WARPFOLD_SOURCE").ok().filter(|folder| !is_vendored(Path::new(folder)));
+        let Some(source) = source else { return self.origin() };
+        let declared =
+            self.origin().into_iter().find(|(key, _)| matches!(*key, "git" | "registry-index"));
+        for origin in declared.map(|(_, url)| url).into_iter().chain(["crates-io".into()]) {
+            if let Some(patched) =
+                patches.entry(origin).or_insert(Table::new().into()).as_table_mut()
+            {
+                patched
+                    .insert("warpfold".into(), BTreeMap::from([("path", source.as_str())]).into());
+            }
+        }
+        vec![("path", source)]
+    }
 }
 
 /// The package whose build script is running.
 pub(crate) struct Package {
     manifest: Manifest,
-    workspace: PathBuf,
+    pub(crate) workspace: PathBuf,
+}
+
+/// Whether `cargo vendor` put a package in this folder.
+fn is_vendored(folder: &Path) -> bool {
+    folder.join(".cargo-checksum.json").exists()
 }
 
 impl Package {
-    pub(crate) fn read(root: &Path) -> Result<Self> {
-        let output = device::cargo()
-            .current_dir(root)
-            .args(["metadata", "--no-deps", "--format-version=1"])
-            .output()?;
-        ensure!(
-            output.status.success(),
-            "cargo metadata failed: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        let Metadata { packages, workspace_root } = serde_json::from_slice(&output.stdout)?;
-        let own = root.join("Cargo.toml").canonicalize()?;
+    /// Reads the package in `root`. It may write to `out`.
+    pub(crate) fn read(root: &Path, out: &Path) -> Result<Self> {
+        // Cargo refuses a manifest that lies within a workspace and is no member, so it gets a copy that stands alone.
+        let copy = out.join("manifest");
+        let folder = if is_vendored(root) { &copy } else { root };
+        if is_vendored(root) {
+            let mut manifest: Table = fs::read_to_string(root.join("Cargo.toml"))?.parse()?;
+            manifest.insert("workspace".into(), Table::new().into());
+            fs::create_dir_all(copy.join("src"))?;
+            fs::write(copy.join("Cargo.toml"), manifest.to_string())?;
+            fs::write(copy.join("src/lib.rs"), "")?;
+        }
+        let mut command = cargo();
+        command.current_dir(folder).args(["metadata", "--no-deps", "--format-version=1"]);
+        let metadata = output(&mut command).context("cargo metadata failed")?;
+        let Metadata { packages, workspace_root } = serde_json::from_str(&metadata)?;
+        let own = folder.join("Cargo.toml").canonicalize()?;
         let is_own =
             |package: &Manifest| package.manifest_path.canonicalize().is_ok_and(|path| path == own);
         let manifest = packages
             .into_iter()
             .find(is_own)
             .context("cargo metadata does not list this package")?;
-        Ok(Self { manifest, workspace: workspace_root })
+        Ok(Self {
+            manifest,
+            workspace: if is_vendored(root) { root.to_owned() } else { workspace_root },
+        })
     }
 
     fn dependencies(&self) -> impl Iterator<Item = &Dependency> {
         self.manifest.dependencies.iter().filter(|dependency| dependency.kind.is_none())
     }
 
-    pub(crate) fn lock_file(&self) -> Option<PathBuf> {
-        Some(self.workspace.join("Cargo.lock")).filter(|path| path.exists())
-    }
-
     /// The files that decide what the device crate depends on.
-    pub(crate) fn inputs(&self) -> Vec<PathBuf> {
+    pub(crate) fn inputs(&self, out: &Path) -> Vec<PathBuf> {
         let folders = self
             .dependencies()
             .filter_map(|dependency| dependency.path.as_ref())
             .chain([&self.workspace]);
         let manifests = folders.map(|folder| folder.join("Cargo.toml"));
-        manifests.chain([self.manifest.manifest_path.clone()]).chain(self.lock_file()).collect()
+        manifests
+            .chain([self.manifest.manifest_path.clone()])
+            .filter(|path| !path.starts_with(out))
+            .collect()
     }
 
     /// The name under which this package's code knows the dependency `package`.
@@ -117,9 +149,8 @@ impl Package {
             .crate_name())
     }
 
-    /// A manifest with this package's edition, enabled features and patches, and those of its
-    /// dependencies that are `named`.
-    pub(crate) fn device_manifest(&self, named: &BTreeSet<String>) -> Result<Table> {
+    /// A manifest with this package's edition and enabled features, and those of its dependencies that are `named`.
+    pub(crate) fn device_manifest(&self, named: &BTreeSet<String>, mut patches: Table) -> Table {
         let enabled = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
         let enabled: Vec<&str> =
             enabled.split(',').filter(|name| !name.is_empty() && *name != "default").collect();
@@ -151,11 +182,13 @@ impl Package {
             let features = dependency.features.iter().map(String::as_str).chain(forwarded);
             let features: Vec<_> = features.filter(|feature| !needs_host(feature)).collect();
 
-            let mut entry: Table = dependency
-                .origin()
-                .into_iter()
-                .map(|(key, value)| (key.into(), value.into()))
-                .collect();
+            let origin = if dependency.name == "warpfold" {
+                dependency.as_built(&mut patches)
+            } else {
+                dependency.origin()
+            };
+            let mut entry: Table =
+                origin.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
             entry.insert("package".into(), dependency.name.as_str().into());
             entry.insert("default-features".into(), dependency.uses_default_features.into());
             entry.insert("features".into(), features.into());
@@ -168,26 +201,12 @@ impl Package {
         let mut features: BTreeMap<_, _> = own.iter().map(|&name| (name, Vec::new())).collect();
         features.insert("default", own);
         let package = BTreeMap::from([("edition", self.manifest.edition.as_str())]);
-        Ok(Table::from_iter([
+        Table::from_iter([
             ("package".into(), package.into()),
             ("features".into(), features.into()),
             ("target".into(), targets.into()),
-            ("patch".into(), self.patches()?.into()),
-        ]))
-    }
-
-    /// The workspace's `[patch]` table, with its paths made absolute.
-    fn patches(&self) -> Result<Table> {
-        let mut root: Table = fs::read_to_string(self.workspace.join("Cargo.toml"))?.parse()?;
-        let Some(Value::Table(mut patches)) = root.remove("patch") else { return Ok(Table::new()) };
-        for (_, patch) in
-            patches.iter_mut().filter_map(|(_, source)| source.as_table_mut()).flatten()
-        {
-            if let Some(Value::String(path)) = patch.get_mut("path") {
-                *path = self.workspace.join(&path).display().to_string();
-            }
-        }
-        Ok(patches)
+            ("patch".into(), patches.into()),
+        ])
     }
 }
 

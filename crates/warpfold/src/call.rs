@@ -1,11 +1,12 @@
 //! One call's arguments: each is checked as it is taken, before anything is enqueued.
 
 use crate::device::{Device, Entered, Function, Region};
-use crate::memory::{Guard, Loan};
+use crate::memory::{Allocation, Guard, Loan};
 use crate::{Backend, Error, Input, Output, Queue, Result, Temp};
 use arrayvec::ArrayVec;
 use bytemuck::Pod;
 use std::alloc::Layout;
+use std::sync::Arc;
 use warpfold_kernels::launch::{Kernel, Launch, Limits};
 use warpfold_kernels::memory::{Span, SpanMut, Temp as Storage};
 use warpfold_kernels::tile::Counted;
@@ -33,6 +34,7 @@ struct Arguments<'a> {
     /// Dropped before `device`, so that they act while its context is current.
     guards: ArrayVec<[Guard<'a>; 2], MOST_REGIONS>,
     device: Entered<'a>,
+    queue: &'a Arc<dyn Device>,
 }
 
 impl<'a> Arguments<'a> {
@@ -44,28 +46,17 @@ impl<'a> Arguments<'a> {
         writable: bool,
     ) -> Result<()> {
         self.guards.push(loan.guards);
-        let is_own =
-            loan.owner.is_some_and(|owner| std::ptr::addr_eq(&*owner.device, &*self.device));
-        if let Some(owner) = loan.owner.filter(|_| !is_own) {
-            if loan.private_bytes != 0 {
-                return Err(Error::ForeignMemory {
-                    argument,
-                    problem: "is temp storage of another queue",
-                });
-            }
-            // The addresses of a destroyed context may have been handed out again.
-            Entered::new(&*owner.device)?;
-        }
         let region = Self::region(argument, loan.address, loan.len, item, writable)?;
-        self.add(argument, region, is_own)?;
-        match loan.limit {
-            Some(limit) => self.add(
-                "count",
-                Self::region("count", limit, 1, Layout::new::<u64>(), false)?,
-                false,
-            ),
-            None => Ok(()),
+        if loan.private_bytes != 0 && !loan.owner.is_some_and(|owner| owner.belongs_to(self.queue))
+        {
+            return Err(Error::ForeignMemory {
+                argument,
+                problem: "is temp storage of another queue",
+            });
         }
+        self.add(argument, region, loan.owner)?;
+        let Some((address, owner)) = loan.limit else { return Ok(()) };
+        self.add("count", Self::region("count", address, 1, Layout::new::<u64>(), false)?, owner)
     }
 
     fn region(
@@ -87,14 +78,20 @@ impl<'a> Arguments<'a> {
         Ok(Region { address, bytes, writable })
     }
 
-    /// The device is asked about any region that this queue did not allocate itself.
-    fn add(&mut self, argument: &'static str, region: Region, is_own: bool) -> Result<()> {
+    /// The device is asked about any region that warpfold did not allocate.
+    fn add(
+        &mut self,
+        argument: &'static str,
+        region: Region,
+        owner: Option<&Allocation>,
+    ) -> Result<()> {
         let Region { address, bytes, writable } = region;
         if bytes == 0 {
             return Ok(());
         }
-        if !is_own {
-            self.device.check(argument, &region)?;
+        match owner {
+            Some(owner) => owner.lend_to(self.queue, argument)?,
+            None => self.device.check(argument, &region)?,
         }
         let overlaps = |other: &Region| {
             address < other.address + other.bytes && other.address < address + bytes
@@ -118,6 +115,7 @@ impl<'a, B: Backend> Call<'a, B> {
             names: ArrayVec::new(),
             guards: ArrayVec::new(),
             device,
+            queue: &queue.device,
         };
         Ok(Self { backend: &queue.backend, storage: Storage::borrowed(SpanMut::EMPTY), arguments })
     }
@@ -138,7 +136,7 @@ impl<'a, B: Backend> Call<'a, B> {
         unsafe {
             Ok(Counted {
                 source: Span::new(address, len),
-                count: Span::new(limit.unwrap_or(0), limit.is_some().into()),
+                count: Span::new(limit.map_or(0, |limit| limit.0), limit.is_some().into()),
             })
         }
     }

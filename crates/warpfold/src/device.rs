@@ -3,7 +3,7 @@
 use crate::Result;
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 pub(crate) use warpfold_emulator::Region;
 use warpfold_kernels::image::ImageOf;
 use warpfold_kernels::launch::{Geometry, Limits};
@@ -42,6 +42,13 @@ impl<K: Copy> Code<K> {
             if B::__EMULATED { (None, Some(image.emulate)) } else { (image.ptx, None) };
         Self(RawCode { name: image.name, ptx, emulate }, PhantomData)
     }
+
+    pub(crate) const fn of_any<B: Backend>(image: Option<ImageOf<K>>) -> Option<Self> {
+        match image {
+            Some(image) => Some(Self::of::<B>(image)),
+            None => None,
+        }
+    }
 }
 
 /// The [`Code`] that runs an image on a back end.
@@ -77,14 +84,30 @@ impl<K> Clone for Function<K> {
 
 impl<K> Copy for Function<K> {}
 
-/// One stream of one device. Apart from `limits` and `enter`, methods are called through [`Entered`].
+/// The state of the calling thread that entering a device changed.
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(not(feature = "raw"), allow(dead_code))]
+pub(crate) struct Restore {
+    pub(crate) pushed: bool,
+    pub(crate) capture_mode: u32,
+}
+
+/// The other queues that have enqueued work on an allocation.
+pub(crate) type Guests = Vec<Weak<dyn Device>>;
+
+/// One stream of one device. Apart from the first three and `free`, methods are called through [`Entered`].
 pub(crate) trait Device: Send + Sync {
     fn limits(&self) -> &Limits;
 
-    /// Makes the device's context current. Returns whether `leave` must undo that.
-    fn enter(&self) -> Result<bool>;
+    /// The same for devices that can use each other's memory.
+    fn address_space(&self) -> usize;
 
-    fn leave(&self) {}
+    /// Makes the device's context current.
+    fn enter(&self) -> Result<Restore> {
+        Ok(Restore::default())
+    }
+
+    fn leave(&self, _: Restore) {}
 
     /// Checks that kernels may use `region`.
     fn check(&self, argument: &'static str, region: &Region) -> Result<()>;
@@ -96,15 +119,20 @@ pub(crate) trait Device: Send + Sync {
 
     fn load(&self, code: RawCode) -> Result<RawFunction>;
 
-    /// Allocates at least one byte, aligned to 256.
+    /// Allocates at least one byte, aligned to 256, for the stream's later work.
     fn allocate(&self, bytes: usize) -> Result<u64>;
 
-    /// Frees an allocation once the stream's work is done.
+    /// Frees an allocation once the work of the stream and of its `guests` is done. It waits only for those.
     ///
     /// # Safety
     ///
     /// `address` must come from `allocate`, and must not be used again.
-    unsafe fn free(&self, address: u64);
+    unsafe fn free(&self, address: u64, guests: Guests);
+
+    /// Waits, and hands back to the system what was freed.
+    fn release_memory(&self) -> Result<()> {
+        self.synchronize()
+    }
 
     /// Enqueues a kernel.
     ///
@@ -126,6 +154,13 @@ pub(crate) trait Device: Send + Sync {
     /// The bytes must be in a checked, writable region.
     unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()>;
 
+    /// Enqueues a copy on the device.
+    ///
+    /// # Safety
+    ///
+    /// As for `zero`, and the bytes that are read must be in another checked region.
+    unsafe fn copy(&self, into: u64, from: u64, bytes: usize) -> Result<()>;
+
     /// Copies to the device after all queued work, and waits.
     ///
     /// # Safety
@@ -141,21 +176,30 @@ pub(crate) trait Device: Send + Sync {
     unsafe fn download(&self, address: u64, into: &mut [u8]) -> Result<()>;
 
     fn synchronize(&self) -> Result<()>;
+
+    /// `synchronize`, where that is allowed.
+    fn wait(&self) -> Result<()> {
+        self.check_may_wait().and_then(|()| self.synchronize())
+    }
 }
 
 /// A device whose context is current until this is dropped.
 pub(crate) struct Entered<'a> {
     device: &'a dyn Device,
-    must_leave: bool,
+    restore: Restore,
 }
 
 impl<'a> Entered<'a> {
     pub(crate) fn new(device: &'a dyn Device) -> Result<Self> {
-        Ok(Self { must_leave: device.enter()?, device })
+        Ok(Self { restore: device.enter()?, device })
     }
 
     pub(crate) fn function<K>(&self, code: Code<K>) -> Result<Function<K>> {
         self.load(code.0).map(|function| Function(function, PhantomData))
+    }
+
+    pub(crate) fn any_function<K>(&self, code: Option<Code<K>>) -> Result<Option<Function<K>>> {
+        code.map(|code| self.function(code)).transpose()
     }
 }
 
@@ -169,9 +213,7 @@ impl<'a> Deref for Entered<'a> {
 
 impl Drop for Entered<'_> {
     fn drop(&mut self) {
-        if self.must_leave {
-            self.device.leave();
-        }
+        self.device.leave(self.restore);
     }
 }
 

@@ -53,6 +53,7 @@ mod declare;
 
 pub use warpfold_kernels::image::Compiled;
 pub use warpfold_kernels::kinds::kind;
+pub use warpfold_kernels::math;
 pub use warpfold_kernels::number::{Number, SumOf};
 pub use warpfold_kernels::ops::{Extreme, Is, Key, Plus, Predicate, Reducer, Transform};
 
@@ -68,6 +69,8 @@ mod error;
 pub mod histogram;
 #[cfg(not(target_arch = "nvptx64"))]
 mod memory;
+#[cfg(not(target_arch = "nvptx64"))]
+mod one_call;
 #[cfg(not(target_arch = "nvptx64"))]
 mod plan;
 #[cfg(not(target_arch = "nvptx64"))]

@@ -4,22 +4,24 @@ use crate::backend::Stream;
 use crate::call::{Call, InputSpan};
 use crate::device::{Device, Entered, Opened};
 use crate::memory::Allocation;
+use crate::one_call::Spare;
 use crate::{Backend, Buffer, Error, Input, Output, Result, TempStorage};
 use bytemuck::Pod;
 use std::fmt;
 use std::sync::Arc;
 
-/// A stream, its device's limits and the kernels loaded for it. Clones are the same queue.
+/// A stream, and the kernels and the pool of memory of its context. Clones are the same queue.
 ///
 /// Work goes to the stream's own context, whichever is current, and the current one is left as it was. A
 /// queue may be used from any thread.
 ///
-/// Besides memory management it has the one-call form of every primitive, which allocates, waits and
-/// returns the answer. None of these may be called while the stream captures a graph.
+/// Besides memory management it has the one-call form of every primitive, which allocates, waits for this stream
+/// alone and returns the answer. None of these may be called while the stream captures a graph.
 #[derive(Clone)]
 pub struct Queue<B> {
     pub(crate) backend: B,
     pub(crate) device: Arc<dyn Device>,
+    pub(crate) spare: Arc<Spare<B>>,
 }
 
 impl<B: fmt::Debug> fmt::Debug for Queue<B> {
@@ -31,18 +33,24 @@ impl<B: fmt::Debug> fmt::Debug for Queue<B> {
 impl<B: Backend> Queue<B> {
     /// A queue on a stream of any [`backend`](crate::backend). It keeps the stream alive.
     pub fn new(stream: impl Stream<Backend = B>) -> Result<Self> {
-        stream.__open().map(|Opened(backend, device)| Self { backend, device })
+        stream.__open().map(|Opened(backend, device)| Self {
+            backend,
+            device,
+            spare: Arc::default(),
+        })
     }
 
     /// Allocates temp storage for this queue's plans.
     pub fn temp_storage(&self, bytes: usize) -> Result<TempStorage<B>> {
-        TempStorage::new(&self.device, bytes)
+        self.complete(TempStorage::new(&self.device, bytes)?)
     }
 
     /// Allocates `len` zeroed items.
     pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<B, T>> {
-        let bytes = len as u128 * size_of::<T>() as u128;
-        Ok(Buffer::new(Allocation::zeroed(&self.device, bytes)?, len))
+        // SAFETY: these are the bytes of the new allocation.
+        let zero =
+            |device: &dyn Device, address| unsafe { device.zero(address, len * size_of::<T>()) };
+        self.complete(self.buffer(len, zero)?)
     }
 
     /// Copies `items` to a new buffer.
@@ -51,10 +59,18 @@ impl<B: Backend> Queue<B> {
         let copy = |device: &dyn Device, address| unsafe {
             device.upload(address, bytemuck::cast_slice(items))
         };
-        Ok(Buffer::new(
-            Allocation::new(&self.device, size_of_val(items) as u128, copy)?,
-            items.len(),
-        ))
+        self.buffer(items.len(), copy)
+    }
+
+    /// Hands back to the driver the memory of dropped buffers, which the pool otherwise keeps for later ones, and what
+    /// the one-call forms keep. It waits for all queued work.
+    ///
+    /// Call it when another process needs the memory. Within this one, an allocation that runs short gets it anyway.
+    pub fn release_memory(&self) -> Result<()> {
+        self.spare.clear();
+        let device = Entered::new(&*self.device)?;
+        device.check_may_wait()?;
+        device.release_memory()
     }
 
     /// Copies `items` over `output`, which must be as long, after all queued work. It waits for that.
@@ -87,9 +103,24 @@ impl<B: Backend> Queue<B> {
 
     /// Waits for all queued work. A fault in it is reported here at the latest.
     pub fn synchronize(&self) -> Result<()> {
-        let device = Entered::new(&*self.device)?;
-        device.check_may_wait()?;
-        device.synchronize()
+        Entered::new(&*self.device)?.wait()
+    }
+
+    /// A new buffer, on which `fill` has enqueued its work.
+    pub(crate) fn buffer<T: Pod>(
+        &self,
+        len: usize,
+        fill: impl FnOnce(&dyn Device, u64) -> Result<()>,
+    ) -> Result<Buffer<B, T>> {
+        Ok(Buffer::new(
+            Allocation::new(&self.device, len as u128 * size_of::<T>() as u128, fill)?,
+            len,
+        ))
+    }
+
+    /// Waits until new memory is ready for any stream.
+    pub(crate) fn complete<M>(&self, memory: M) -> Result<M> {
+        self.synchronize().map(|()| memory)
     }
 
     fn waiting_call(&self) -> Result<Call<'_, B>> {
@@ -119,16 +150,5 @@ impl<B: Backend> Queue<B> {
         let mut call = self.waiting_call()?;
         let input = call.input("input", input)?;
         Ok(Self::resolve(&call, input)? as u64)
-    }
-
-    /// Has `run` enqueue a plan that needs `temp_bytes`, and returns the scalar that it wrote.
-    pub(crate) fn scalar_of<T: Pod>(
-        &self,
-        temp_bytes: usize,
-        run: impl FnOnce(&mut TempStorage<B>, &mut Buffer<B, T>) -> Result<()>,
-    ) -> Result<T> {
-        let (mut temp, mut scalar) = (self.temp_storage(temp_bytes)?, self.alloc(1)?);
-        run(&mut temp, &mut scalar)?;
-        Ok(self.download(&scalar)?[0])
     }
 }

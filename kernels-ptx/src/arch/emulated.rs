@@ -4,6 +4,8 @@ pub(crate) mod thread {
     pub(crate) use warpfold_emulator::thread::{
         barrier, block_index, block_size, grid_size, index, pause,
     };
+
+    pub(crate) unsafe fn next_round() {}
 }
 
 pub(crate) mod warp {
@@ -105,6 +107,11 @@ pub(crate) mod atomic {
     }
 
     #[track_caller]
+    pub(crate) unsafe fn fetch_increment_u32(address: u64) -> u32 {
+        update_u32(Space::Global, address, |old| old.wrapping_add(1))
+    }
+
+    #[track_caller]
     pub(crate) unsafe fn add_u32(address: u64, value: u32) {
         update_u32(Space::Global, address, |old| old.wrapping_add(value));
     }
@@ -119,6 +126,16 @@ pub(crate) mod atomic {
     #[track_caller]
     pub(crate) unsafe fn shared_increment(address: u32) {
         update_u32(Space::Shared, address.into(), |old| old.wrapping_add(1));
+    }
+
+    #[track_caller]
+    pub(crate) unsafe fn shared_fetch_increment(address: u32) -> u32 {
+        update_u32(Space::Shared, address.into(), |old| old.wrapping_add(1))
+    }
+
+    #[track_caller]
+    pub(crate) unsafe fn shared_swap(address: u32, value: u32) -> u32 {
+        update_u32(Space::Shared, address.into(), |_| value)
     }
 
     #[track_caller]
@@ -143,10 +160,6 @@ pub(crate) mod math {
 
     pub(crate) fn pack_halves(halves: [u16; 2]) -> u32 {
         bytemuck::cast(halves)
-    }
-
-    pub(crate) fn fma(a: f64, b: f64, c: f64) -> f64 {
-        a.mul_add(b, c)
     }
 
     pub(crate) fn fma_floor(a: f64, b: f64, whole: f64) -> f64 {

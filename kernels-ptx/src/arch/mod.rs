@@ -6,6 +6,7 @@
 //! A memory function is unsafe: its address must be aligned to `width`, or to the size of its value,
 //! and name bytes that the launch may access in that way.
 
+pub(crate) mod float;
 #[cfg_attr(target_arch = "nvptx64", path = "ptx.rs")]
 #[cfg_attr(not(target_arch = "nvptx64"), path = "emulated.rs")]
 mod side;

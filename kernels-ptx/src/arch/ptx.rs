@@ -4,24 +4,31 @@
 //! into the arms of a branch, which splits the threads that must meet there. Memory goes through
 //! assembly, because Rust has no address spaces.
 
-unsafe extern "C" {
-    #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
-    safe fn barrier_sync(barrier: u32);
-    #[link_name = "llvm.nvvm.bar.warp.sync"]
-    safe fn warp_sync(lanes: u32);
-    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
-    safe fn shuffle_index(lanes: u32, value: u32, source: u32, clamp: u32) -> u32;
-    #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
-    safe fn shuffle_from_below(lanes: u32, value: u32, distance: u32, clamp: u32) -> u32;
-    #[link_name = "llvm.nvvm.shfl.sync.down.i32"]
-    safe fn shuffle_from_above(lanes: u32, value: u32, distance: u32, clamp: u32) -> u32;
-    #[link_name = "llvm.nvvm.vote.ballot.sync"]
-    safe fn vote_ballot(lanes: u32, vote: bool) -> u32;
-    #[link_name = "llvm.nvvm.fma.rn.d"]
-    safe fn fma_nearest(a: f64, b: f64, c: f64) -> f64;
-    #[link_name = "llvm.nvvm.fma.rm.d"]
-    safe fn fma_down(a: f64, b: f64, c: f64) -> f64;
+macro_rules! intrinsics {
+    ($abi:literal) => {
+        unsafe extern $abi {
+            #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
+            safe fn barrier_sync(barrier: u32);
+            #[link_name = "llvm.nvvm.bar.warp.sync"]
+            safe fn warp_sync(lanes: u32);
+            #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+            safe fn shuffle_index(lanes: u32, value: u32, source: u32, clamp: u32) -> u32;
+            #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
+            safe fn shuffle_from_below(lanes: u32, value: u32, distance: u32, clamp: u32) -> u32;
+            #[link_name = "llvm.nvvm.shfl.sync.down.i32"]
+            safe fn shuffle_from_above(lanes: u32, value: u32, distance: u32, clamp: u32) -> u32;
+            #[link_name = "llvm.nvvm.vote.ballot.sync"]
+            safe fn vote_ballot(lanes: u32, vote: bool) -> u32;
+            #[link_name = "llvm.nvvm.fma.rm.d"]
+            safe fn fma_down(a: f64, b: f64, c: f64) -> f64;
+        }
+    };
 }
+// `warpfold-build` finds out which name this rustc has for the ABI.
+#[cfg(llvm_intrinsic_abi)]
+intrinsics!("llvm-intrinsic");
+#[cfg(not(llvm_intrinsic_abi))]
+intrinsics!("unadjusted");
 
 core::arch::global_asm!(".extern .shared .align 16 .b8 warpfold_shared[];");
 
@@ -113,6 +120,18 @@ pub(crate) mod thread {
 
     pub(crate) fn barrier() {
         super::barrier_sync(0);
+    }
+
+    /// Ends a round of a loop that is the whole of its kernel, by jumping to the kernel's first instruction, which
+    /// `warpfold-build` labels. LLVM then sees no loop, and hoists nothing out of it into registers.
+    ///
+    /// # Safety
+    ///
+    /// The kernel must do nothing before the loop, and carry nothing from one round to the next.
+    #[inline(always)]
+    pub(crate) unsafe fn next_round() {
+        // SAFETY: the caller's promise.
+        unsafe { core::arch::asm!("bra.uni warpfold_start;", options(noreturn, nostack)) }
     }
 
     /// One round of a waiting loop. The round trip to L2 is pause enough.
@@ -224,6 +243,10 @@ pub(crate) mod atomic {
         ptx!("st.relaxed.gpu.global.u32 [{}], {};", reg64 address, reg32 value);
     }
 
+    pub(crate) unsafe fn fetch_increment_u32(address: u64) -> u32 {
+        ptx!(reg32 = "atom.global.add.u32 {}, [{}], 1;", reg64 address)
+    }
+
     pub(crate) unsafe fn add_u32(address: u64, value: u32) {
         ptx!("red.global.add.u32 [{}], {};", reg64 address, reg32 value);
     }
@@ -234,6 +257,14 @@ pub(crate) mod atomic {
 
     pub(crate) unsafe fn shared_increment(address: u32) {
         ptx!("red.shared.add.u32 [{}], 1;", reg32 address);
+    }
+
+    pub(crate) unsafe fn shared_fetch_increment(address: u32) -> u32 {
+        ptx!(reg32 = "atom.shared.add.u32 {}, [{}], 1;", reg32 address)
+    }
+
+    pub(crate) unsafe fn shared_swap(address: u32, value: u32) -> u32 {
+        ptx!(reg32 = "atom.shared.exch.b32 {}, [{}], {};", reg32 address, reg32 value)
     }
 
     pub(crate) unsafe fn shared_load(address: u32) -> u32 {
@@ -260,10 +291,6 @@ pub(crate) mod math {
 
     pub(crate) fn pack_halves([a, b]: [u16; 2]) -> u32 {
         ptx!(reg32 = "mov.b32 {}, {{{}, {}}};", reg16 a, reg16 b)
-    }
-
-    pub(crate) fn fma(a: f64, b: f64, c: f64) -> f64 {
-        super::fma_nearest(a, b, c)
     }
 
     /// `floor(a * b) + whole` with no rounding, where the result is between 2^52 and 2^53.

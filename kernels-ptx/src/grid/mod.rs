@@ -12,11 +12,13 @@ mod fixed_order;
 mod gate;
 mod last_block;
 mod states;
+mod tickets;
 mod tiling;
 
 pub use gate::Gate;
 pub use last_block::Partials;
 pub(crate) use states::LookBack;
 pub use states::TileStates;
+pub(crate) use tickets::blocks_for;
 pub use tiling::{Share, Tile};
 pub(crate) use tiling::{TileSize, Tiling};

@@ -12,7 +12,7 @@
 //! for any other memory, so relaxed accesses are enough.
 
 use super::Tile;
-use crate::arch::{atomic, global, thread};
+use crate::arch::{atomic, global};
 use crate::memory::{Global, SpanMut, Temp};
 use crate::warp::{self, LANES};
 use bytemuck::Pod;
@@ -35,8 +35,9 @@ const EPOCHS: u32 = 2 * SLICES;
 #[repr(C)]
 pub struct TileStates<T, const COUNTS: bool> {
     words: SpanMut<u64>,
+    /// The counter of tickets follows it.
     epoch: Global<u32>,
-    /// The most blocks that a launch may have.
+    /// The most tiles that a launch may have.
     tiles: u32,
     value: PhantomData<T>,
 }
@@ -65,10 +66,16 @@ impl<T: Pod, const COUNTS: bool> TileStates<T, COUNTS> {
         Self { words, epoch: epoch.start(), tiles, value: PhantomData }
     }
 
+    /// A word that is zero before a launch, and must be again after it.
+    pub(super) fn ticket_counter(&self) -> Global<u32> {
+        assert!(self.tiles > 1);
+        self.epoch.add(1)
+    }
+
     /// Begins this block's look-back. Call it before loading the tile, so that the two waits overlap. Only a warp
     /// that `looks` learns the epoch, so only such a warp can go on to get a prefix.
     pub(crate) fn begin(&self, tile: &Tile, looks: bool) -> LookBack<T, COUNTS> {
-        let (index, is_last) = (thread::block_index(), tile.is_last);
+        let (index, is_last) = (tile.index, tile.is_last);
         let mut look_back = LookBack { states: *self, index, is_last, epoch: 0 };
         assert!(index + u32::from(!is_last) < self.tiles);
         if looks && !look_back.is_alone() {

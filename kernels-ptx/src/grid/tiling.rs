@@ -1,8 +1,8 @@
-//! How an input is cut up for a grid that has one block for each tile, in order.
+//! How an input is cut up into tiles, which blocks take in order.
 //!
 //! Each warp takes a *share* of its block's tile, and goes through that in *steps* of one warp tile.
 
-use crate::arch::{thread, warp};
+use crate::arch::warp;
 use crate::launch::{Limits, QUICK_FILL_BYTES};
 use crate::memory::strided;
 use crate::tile::{Shape, Source, WarpTile};
@@ -79,16 +79,14 @@ pub(crate) struct Tiling {
 }
 
 impl Tiling {
-    /// This block's tile of an input of `len` items. A count on the device may leave a block without one, but even an
-    /// empty input has a first tile.
-    pub(crate) fn tile<S: Shape>(self, len: u64) -> Option<Tile> {
+    /// Tile `index` of an input of `len` items, if it has so many. Even an empty input has a first tile.
+    pub(super) fn tile<S: Shape>(self, index: u32, len: u64) -> Option<Tile> {
         let places = self.steps * S::ITEMS * warp::count();
-        let (start, end) = (
-            u64::from(thread::block_index()) * u64::from(places),
-            (len + u64::from(self.lead)).max(1),
-        );
+        let (start, end) =
+            (u64::from(index) * u64::from(places), (len + u64::from(self.lead)).max(1));
         (start < end).then_some(Tile {
             tiling: self,
+            index,
             start,
             places,
             len,
@@ -101,6 +99,7 @@ impl Tiling {
 #[derive(Clone, Copy)]
 pub struct Tile {
     tiling: Tiling,
+    pub(super) index: u32,
     /// Its first place.
     start: u64,
     places: u32,

@@ -4,7 +4,8 @@
 //! serves every range, and settles samples close to an edge with more precision, or with integers.
 
 use super::Binner;
-use crate::arch::math::{fma, fma_floor};
+use crate::arch::math::fma_floor;
+use crate::math::mul_add;
 use crate::number::Float;
 
 /// Between 2^52 and 2^53 the doubles are the integers. Adding this leaves a small integer in the low bits.
@@ -102,7 +103,7 @@ fn two_sum(a: f64, b: f64) -> (f64, f64) {
 struct Residual {
     /// The width of a bin.
     step: [f64; 2],
-    /// The least magnitude of a sample that can be decided; infinite if the bounds allow none.
+    /// The least magnitude, but for zero, of a sample that can be decided; infinite if the bounds allow none.
     least: f64,
     slack: f64,
 }
@@ -113,17 +114,18 @@ impl Residual {
         let (step, least) = (width / bins, bins * width * power_of_two(-44));
         let decides = (are_zero[0] || lo.abs() >= least) && (are_zero[1] || hi.abs() >= least);
         Self {
-            step: [step, (fma(-step, bins, width) + rest) / bins],
+            step: [step, (mul_add(-step, bins, width) + rest) / bins],
             least: if decides { least } else { f64::INFINITY },
             slack: width * power_of_two(-98),
         }
     }
 
-    /// Whether `x` is at or past `edge`, if that is certain. `origin` is `-lo`.
-    fn reaches(&self, x: f64, origin: f64, edge: f64) -> Option<bool> {
-        let (offset, rest) = two_sum(x, origin);
-        let distance = fma(-edge, self.step[0], offset) + fma(-edge, self.step[1], rest);
-        (x.abs() >= self.least).then_some(distance > -self.slack)
+    /// Whether `x`, once shrunk, is at or past `edge`, if that is certain. `origin` is `-lo`.
+    fn reaches(&self, x: f64, shrink: f64, origin: f64, edge: f64) -> Option<bool> {
+        let (offset, rest) = two_sum(x * shrink, origin);
+        let distance = mul_add(-edge, self.step[0], offset) + mul_add(-edge, self.step[1], rest);
+        let decides = ((x * shrink).abs() >= self.least) | (x == 0.0) & self.least.is_finite();
+        decides.then_some(distance > -self.slack)
     }
 }
 
@@ -172,6 +174,7 @@ pub struct Estimate<T: Float> {
 // SAFETY: `FloatBins::slot` clamps the bin.
 unsafe impl<T: Float> Binner for Estimate<T> {
     type Sample = T;
+    const THREADS: u32 = if size_of::<T>() == 8 { 768 } else { 1024 };
     const PIXEL_THREADS: u32 = 512;
 
     fn slots(&self) -> u32 {
@@ -181,7 +184,7 @@ unsafe impl<T: Float> Binner for Estimate<T> {
     fn slot(&self, sample: T) -> Option<u32> {
         let FloatBins { lo, hi, bins, .. } = self.range;
         self.range.slot(sample, |x, in_range| {
-            let position = fma(x, self.shrink, self.origin) * self.scale;
+            let position = mul_add(x, self.shrink, self.origin) * self.scale;
             let nearest = position + INTEGERS;
             let (edge, distance) = (nearest.to_bits() as u32, position - (nearest - INTEGERS));
             let certain = (distance.abs() > self.tolerance) | (edge == 0) | !in_range;
@@ -190,7 +193,7 @@ unsafe impl<T: Float> Binner for Estimate<T> {
             } else {
                 // Only doubles are fine enough to lie this close to most edges.
                 let refined =
-                    self.residual.reaches(x * self.shrink, self.origin, nearest - INTEGERS);
+                    self.residual.reaches(x, self.shrink, self.origin, nearest - INTEGERS);
                 refined
                     .filter(|_| size_of::<T>() == 8)
                     .unwrap_or_else(|| reaches(x, lo.into(), hi.into(), bins, edge))

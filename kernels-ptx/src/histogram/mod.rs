@@ -4,26 +4,33 @@
 //! pixels. The kernel adds to the output. Unless it is to accumulate, that is zeroed first: by an extra
 //! block where that is quicker, else by the host.
 
+mod cached;
 mod counters;
 mod edges;
 mod float;
 mod integer;
+mod private;
+mod rows;
 mod tuning;
 
-pub use counters::{Cached, Counters, Private};
+pub use cached::Cached;
+pub use counters::Counters;
 pub use edges::Search;
 pub use float::{Estimate, FloatBins, Lattice};
 pub use integer::{ByValue, IntegerBins, Narrow, Wide};
-pub use tuning::Outputs;
+pub use private::{Private, Sliced};
+pub use rows::Rows;
+pub use tuning::{Counting, Outputs, Work};
 
 use crate::arch::{atomic, thread};
 use crate::grid::Gate;
 use crate::launch::{Bounds, Kernel};
-use crate::memory::{Global, SharedCarver, SpanMut, strided};
-use crate::tile::{Aligned, Counted, Grouped, Source};
+use crate::memory::{Global, Shared, SharedCarver, SpanMut, strided};
+use crate::tile::{Counted, Source};
 use crate::warp;
 use bytemuck::Pod;
-use counters::Table;
+use counters::{Slots, Table};
+use rows::Pixels;
 
 /// The most bins a channel may have.
 pub const MAX_BINS: usize = 1 << 28;
@@ -32,7 +39,7 @@ pub const MAX_BINS: usize = 1 << 28;
 ///
 /// # Safety
 ///
-/// [`Self::slot`] must stay below [`Self::slots`], and [`Self::bin`] below [`Self::bins`].
+/// [`Self::slot`] and [`Self::each_slot`] must stay below [`Self::slots`], and [`Self::bin`] below [`Self::bins`].
 pub unsafe trait Binner: Copy + 'static {
     /// What is read.
     type Sample: Pod;
@@ -42,6 +49,10 @@ pub unsafe trait Binner: Copy + 'static {
     const THREADS: u32 = 1024;
     /// The same for several channels.
     const PIXEL_THREADS: u32 = 640;
+    /// The most times that binning every sample is quicker than an atomic on the output for each.
+    const MOST_SLICES: u32 = 32 / size_of::<Self::Sample>() as u32;
+    /// Whether it takes up [`Self::with_index`].
+    const HAS_INDEX: bool = false;
 
     /// How many slots there are.
     fn slots(&self) -> u32;
@@ -61,6 +72,31 @@ pub unsafe trait Binner: Copy + 'static {
     fn bin(&self, slot: u32) -> Option<u32> {
         Some(slot)
     }
+
+    /// The same binner, with an *index* in shared memory if one of at most this size speeds it up.
+    fn with_index(self, _most_words: u32) -> Self {
+        self
+    }
+
+    /// The size of its index.
+    fn index_words(&self) -> u32 {
+        0
+    }
+
+    /// Has the block write the index. A barrier must follow.
+    fn build_index(&self, _: Shared<u32>) {}
+
+    /// Gives `count` the slot of each of a vector's `len` samples.
+    #[inline(always)]
+    fn each_slot(
+        &self,
+        _index: Shared<u32>,
+        len: usize,
+        sample: impl Fn(usize) -> Self::Sample,
+        mut count: impl FnMut(Option<u32>),
+    ) {
+        (0..len).for_each(|i| count(self.slot(sample(i))));
+    }
 }
 
 /// One sample of each pixel, and where it is counted.
@@ -76,24 +112,12 @@ struct Channel<B> {
     binner: B,
 }
 
-/// Where the pixels are in the input.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Rows {
-    /// How many rows there are; at least 1.
-    pub count: u64,
-    /// Pixels in a row.
-    pub width: u64,
-    /// Samples from the start of one row to the next.
-    pub stride: u64,
-}
-
 /// The histogram kernel, which bins the samples of `I` with `B` and counts them in `C`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Histogram<I, B, C, const CHANNELS: usize> {
     input: Counted<I>,
-    rows: Rows,
+    pixels: Pixels<I, CHANNELS>,
     /// Whether the outputs' counters have 64 bits rather than 32.
     is_wide: bool,
     /// It has the slots of all the channels.
@@ -107,47 +131,58 @@ impl<I: Source<Item = B::Sample>, B: Binner, C: Counters, const CHANNELS: usize>
     for Histogram<I, B, C, CHANNELS>
 {
     const BOUNDS: Bounds = Self::LAUNCH_BOUNDS;
-    type Shared = Table<C>;
+    /// The counters, and each binner's index.
+    type Shared = (Table<C>, [Shared<u32>; CHANNELS]);
 
-    fn carve(&self, carver: &mut SharedCarver) -> Table<C> {
-        Table::new(carver, self.counters)
+    fn carve(&self, carver: &mut SharedCarver) -> Self::Shared {
+        let table = Table::new(carver, self.counters);
+        (
+            table,
+            core::array::from_fn(|channel| {
+                carver.take(self.channels[channel].binner.index_words())
+            }),
+        )
     }
 
-    fn run(&self, table: Table<C>) {
-        let zeroes = C::WAITS && self.gate.exists();
+    fn run(&self, (mut table, indices): Self::Shared) {
+        let (zeroes, slices) = (C::WAITS && self.gate.exists(), self.counters.slices().max(1));
         let Some(block) = thread::block_index().checked_sub(zeroes.into()) else {
             return self.gate.open_after(|| self.zero_outputs());
         };
+        let (reader, readers) =
+            (block / slices, (thread::grid_size() - u32::from(zeroes)) / slices);
+        table.slice = block % slices;
 
         // The first warp tiles are on their way while the block clears its table.
-        let samples = Aligned::<Grouped<I, CHANNELS>>::WARP_TILE_ITEMS
-            * u64::from(warp::count() * CHANNELS as u32);
-        self.input.source.part(u64::from(block) * samples, samples).prefetch();
+        let samples =
+            Pixels::<I, CHANNELS>::IN_WARP_TILE * u64::from(warp::count() * CHANNELS as u32);
+        self.input.source.part(u64::from(reader) * samples, samples).prefetch();
 
         let input = self.input.resolve();
-        let warp_tiles = self.rows.count * self.warp_tiles_in_row();
-        let warps = u64::from((thread::grid_size() - u32::from(zeroes)) * warp::count());
-        let period = warps * C::ROUNDS;
-
-        for start in strided((block * warp::count()).into(), warp_tiles, period) {
-            table.clear();
-            thread::barrier();
-            for index in
-                strided(start + u64::from(warp::index()), warp_tiles.min(start + period), warps)
-            {
-                self.count_warp_tile(&table, input, index);
-            }
-            if zeroes && start < period {
-                self.gate.pass();
-            }
-            thread::barrier();
-            self.each_counted(|_, channel| {
-                let slots = channel.first_slot..channel.first_slot + channel.binner.slots();
-                // SAFETY: it is given only these slots.
-                C::drain(&table, slots, |slot, count| unsafe { self.add(channel, slot, count) });
-            });
-            thread::barrier();
+        let pixels = self.pixels.within(&input);
+        let (first, warp_tiles) = (reader * warp::count(), pixels.warp_tiles);
+        if first >= warp_tiles {
+            return if zeroes {
+                self.gate.pass()
+            };
         }
+        self.each_counted(|slots, channel| {
+            channel.binner.build_index(indices[slots.channel as usize])
+        });
+        table.clear();
+        thread::barrier();
+
+        let own = strided(first + warp::index(), warp_tiles, readers * warp::count());
+        // SAFETY: the pixels are within the input.
+        unsafe { pixels.each(input, own, |pixels| self.count(&table, &indices, pixels)) };
+        if zeroes {
+            self.gate.pass();
+        }
+        thread::barrier();
+        self.each_counted(|slots, channel| {
+            // SAFETY: it is given only these slots.
+            C::drain(&table, slots, |slot, count| unsafe { self.add(channel, slot, count) });
+        });
     }
 }
 
@@ -162,37 +197,20 @@ impl<I: Source<Item = B::Sample>, B: Binner, C: Counters, const CHANNELS: usize>
         }
     }
 
-    fn warp_tiles_in_row(&self) -> u64 {
-        self.rows.width.div_ceil(Aligned::<Grouped<I, CHANNELS>>::WARP_TILE_ITEMS)
-    }
-
-    fn count_warp_tile(&self, table: &Table<C>, input: I, index: u64) {
-        let row = if self.rows.count == 1 { 0 } else { index / self.warp_tiles_in_row().max(1) };
-        let index = index - row * self.warp_tiles_in_row();
-        let samples = input.part(row * self.rows.stride, self.rows.width * CHANNELS as u64);
-        let pixels = Aligned::new(Grouped::<I, CHANNELS>::new(samples));
-
-        if let Some(loaded) = pixels.load(index) {
-            for v in 0..Aligned::<Grouped<I, CHANNELS>>::VECTORS {
-                loaded.with_vector(v, |pixels, _| self.count(table, pixels));
-            }
-        }
-        if index == 0
-            && let Some(pixel) = pixels.ragged_item()
-        {
-            self.count(table, &[pixel]);
-        }
-    }
-
     #[inline(always)]
-    fn count(&self, table: &Table<C>, pixels: &[[B::Sample; CHANNELS]]) {
-        self.each_counted(|index, channel| {
-            let first_slot = if index == 0 { 0 } else { channel.first_slot };
-            for pixel in pixels {
-                let slot = channel.binner.slot(pixel[index]).map(|slot| first_slot + slot);
-                // SAFETY: the binner keeps to the channel's slots, which the counters were made for.
-                unsafe { C::increment(table, slot, |slot| self.add(channel, slot, 1)) }
-            }
+    fn count(
+        &self,
+        table: &Table<C>,
+        indices: &[Shared<u32>; CHANNELS],
+        pixels: &[[B::Sample; CHANNELS]],
+    ) {
+        self.each_counted(|slots, channel| {
+            let at = slots.channel as usize;
+            // SAFETY: the binner keeps to the channel's slots, which the counters were made for, and so do they.
+            let count = |slot| unsafe {
+                C::increment(table, slots, slot, |slot, count| self.add(channel, slot, count))
+            };
+            channel.binner.each_slot(indices[at], pixels.len(), |i| pixels[i][at], count);
         });
     }
 
@@ -201,23 +219,24 @@ impl<I: Source<Item = B::Sample>, B: Binner, C: Counters, const CHANNELS: usize>
     /// # Safety
     ///
     /// `slot` must be one of `channel`'s, which must be counted.
-    unsafe fn add(&self, channel: &Channel<B>, slot: u32, count: u32) {
-        let Some(bin) = channel.binner.bin(slot - channel.first_slot) else { return };
+    unsafe fn add(&self, channel: &Channel<B>, slot: u32, count: u64) {
+        let Some(bin) = channel.binner.bin(slot) else { return };
         // SAFETY: `launch` checked that the output has a counter of this width for each of the binner's bins.
         unsafe {
             if self.is_wide {
-                atomic::add_u64(channel.counts.cast::<u64>().add(bin.into()).address, count.into());
+                atomic::add_u64(channel.counts.cast::<u64>().add(bin.into()).address, count);
             } else {
-                atomic::add_u32(channel.counts.add(bin.into()).address, count);
+                atomic::add_u32(channel.counts.add(bin.into()).address, count as u32);
             }
         }
     }
 
     #[inline(always)]
-    fn each_counted(&self, f: impl Fn(usize, &Channel<B>)) {
+    fn each_counted(&self, f: impl Fn(Slots, &Channel<B>)) {
         for (index, channel) in self.channels.iter().enumerate() {
             if CHANNELS == 1 || channel.counts.address != 0 {
-                f(index, channel);
+                let first = if index == 0 { 0 } else { channel.first_slot };
+                f(Slots { channel: index as u32, first, len: channel.binner.slots() }, channel);
             }
         }
     }

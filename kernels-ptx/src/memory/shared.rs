@@ -20,6 +20,14 @@ impl<T: Pod> Shared<T> {
         self.start
     }
 
+    /// The same bytes, as the whole items of another type that they hold.
+    pub(crate) fn cast<U: Pod>(self) -> Shared<U> {
+        Shared {
+            start: self.start.cast(),
+            len: self.len * size_of::<T>() as u32 / size_of::<U>() as u32,
+        }
+    }
+
     /// The `len` items from `first` on, which must be a multiple of 16 bytes.
     pub(crate) fn part(self, first: u32, len: u32) -> Self {
         assert!(first + len <= self.len && (first * size_of::<T>() as u32).is_multiple_of(16));

@@ -43,6 +43,15 @@ impl<T: Pod> Span<T> {
     /// As many items of another type as the same bytes hold.
     pub fn cast<U: Pod>(self) -> Span<U> {
         const { assert!(align_of::<U>() <= align_of::<T>()) };
+        self.realigned()
+    }
+
+    /// [`Self::cast`] to a type that may need more alignment, which the span must happen to have.
+    pub(crate) fn realigned<U: Pod>(self) -> Span<U> {
+        assert!(
+            align_of::<U>() <= align_of::<T>()
+                || self.address().is_multiple_of(align_of::<U>() as u64)
+        );
         Span {
             start: self.start.cast(),
             len: self.len * size_of::<T>() as u64 / size_of::<U>() as u64,
@@ -96,6 +105,11 @@ impl<T: Pod> SpanMut<T> {
     /// As many items of another type as the same bytes hold.
     pub fn cast<U: Pod>(self) -> SpanMut<U> {
         SpanMut(self.0.cast())
+    }
+
+    /// As [`Span::realigned`].
+    pub(crate) fn realigned<U: Pod>(self) -> SpanMut<U> {
+        SpanMut(self.0.realigned())
     }
 
     pub(crate) fn start(self) -> Global<T> {

@@ -76,7 +76,7 @@ impl Temp {
         let private = Private {
             gate: carver.take(1),
             partials: carver.take(PARTIALS_BYTES / 8),
-            epoch: carver.take(1),
+            epoch: carver.take(2),
             tile_states: carver.take(private.len() / 8),
         };
         Self { private: Some(private), ..Self::borrowed(scratch) }

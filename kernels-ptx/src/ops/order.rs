@@ -72,21 +72,6 @@ impl<T: Number> Order<T> {
         (bits <= self.last).then_some((bits, bits))
     }
 
-    /// The ordered bits of the first value of [`Self::rising`] that is not `below`, or one past the last.
-    pub fn partition_point(below: impl Fn(T) -> bool) -> u128 {
-        // Sign extension leaves a gap in the ordered bits of `u8` and `u16`, so the search counts values instead.
-        let order = Self::rising();
-        let end = u128::from(order.last.into()) + 1;
-        let values = end.min(1 << (8 * size_of::<T>()));
-        let value = |index: u128| order.value(WordOf::<T>::truncate(index as u64));
-        let (mut low, mut high) = (0, values);
-        while low < high {
-            let middle = low.midpoint(high);
-            if below(value(middle)) { low = middle + 1 } else { high = middle }
-        }
-        if low == values { end } else { order.ordered_bits(value(low)).into().into() }
-    }
-
     fn flipped(&self, word: WordOf<T>) -> WordOf<T> {
         // There are no one-byte floats, and byte kernels have the fewest cycles to spare.
         if size_of::<T>() == 1 { word } else { word ^ (word.sign() & self.flip) }
@@ -110,7 +95,7 @@ impl<T: Number> Order<T> {
     }
 
     /// The inverse of [`Self::ordered_bits`], for NaNs too. It reads only as many bits as `T` has.
-    pub(crate) fn any_value(&self, bits: WordOf<T>) -> T {
+    pub fn any_value(&self, bits: WordOf<T>) -> T {
         let flipped = T::from_word(bits.plus(self.origin).times(self.direction));
         T::from_word(self.flipped(flipped.to_word()))
     }

@@ -1,6 +1,6 @@
 //! What a reduce computes.
 
-use crate::number::{Number, SumOf, Word, WordOf};
+use crate::number::{Bits, Encoding, Number, SumOf, Word, WordOf};
 use crate::ops::{Order, Predicate, Reducer, Transform};
 use crate::tile::{Shape, ShapeOf, Source};
 use bytemuck::Pod;
@@ -21,6 +21,8 @@ pub trait Fold: Copy + 'static {
     type Second: Pod;
     /// Whether totals may be combined in any order.
     const COMMUTATIVE: bool = true;
+    /// Whether it adds `f32` totals, whose rounding errors would grow with the input.
+    const ADDS_F32: bool = false;
 
     /// The total of 1 to 16 consecutive items, the first of which has index `first`.
     fn fold_vector(&self, items: &[Self::Item], first: u64) -> Self::Total;
@@ -57,6 +59,7 @@ impl<T: Number, S: SumOf<T>> Fold for Sum<T, S> {
     type Total = S;
     type Result = S;
     type Second = ();
+    const ADDS_F32: bool = matches!(S::ENCODING, Encoding::F32);
 
     #[inline(always)]
     fn fold_vector(&self, items: &[T], _: u64) -> S {
@@ -234,6 +237,7 @@ impl<T: Pod, X: Transform<T>, R: Reducer<X::Output>> Fold for Custom<T, X, R> {
     type Result = X::Output;
     type Second = ();
     const COMMUTATIVE: bool = R::COMMUTATIVE;
+    const ADDS_F32: bool = matches!(R::__ADDITION, Some(addition) if addition.is_f32);
 
     #[inline(always)]
     fn fold_vector(&self, items: &[T], _: u64) -> X::Output {

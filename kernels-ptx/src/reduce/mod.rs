@@ -15,6 +15,7 @@ use crate::launch::{Bounds, Kernel};
 use crate::memory::{SharedCarver, SpanMut, strided};
 use crate::tile::{Aligned, Counted, Source};
 use crate::warp::{self, LANES, join};
+use bytemuck::cast;
 
 /// Where the result of `F` goes, and its second part if it has one.
 pub type Results<F> = (SpanMut<<F as Fold>::Result>, SpanMut<<F as Fold>::Second>);
@@ -78,10 +79,9 @@ impl<I: Source<Item = F::Item>, F: Fold> Reduce<I, F> {
     /// a part.
     fn fold_share(&self, input: I) -> Option<F::Total> {
         let combine = |left, right| self.fold.combine(left, right);
-        let mut total = self.fold.neutral();
-        let mut absorb = |part| {
+        let absorb = |total, part| {
             let part = if F::COMMUTATIVE { part } else { warp::reduce(part, LANES, None, combine) };
-            total = join(total, part, combine);
+            join(total, part, combine)
         };
         let ragged = |end: I, start: u64| {
             let lane = u64::from(warp::lane());
@@ -99,18 +99,27 @@ impl<I: Source<Item = F::Item>, F: Fold> Reduce<I, F> {
             strided(u64::from(own) * share, u64::from(own + 1) * share, 1)
         };
 
+        // The only chain of any length is that of a lane's warp tiles, so that is where an `f32` sum needs `f64`.
+        let (mut total, mut earlier) = (self.fold.neutral(), -0.0_f64);
         if own == 0 {
-            absorb(ragged(input.head, 0));
+            total = absorb(total, ragged(input.head, 0));
         }
         for index in warp_tiles {
             let Some(loaded) = input.load(index) else { break };
+            if F::ADDS_F32 {
+                earlier +=
+                    total.replace(cast(-0.0_f32)).map_or(-0.0, |sum| cast::<_, f32>(sum).into());
+            }
             for v in 0..Aligned::<I>::VECTORS {
-                absorb(loaded.with_vector(v, |items, first| self.fold.fold_vector(items, first)));
+                total = absorb(
+                    total,
+                    loaded.with_vector(v, |items, first| self.fold.fold_vector(items, first)),
+                );
             }
         }
         if own == warps - 1 {
-            absorb(ragged(input.tail, input.tail_start()));
+            total = absorb(total, ragged(input.tail, input.tail_start()));
         }
-        total
+        if F::ADDS_F32 { total.map(|sum| combine(cast(earlier as f32), sum)) } else { total }
     }
 }

@@ -18,6 +18,9 @@ pub trait Heads: Copy + 'static {
     /// The same, cut short by any count on the device.
     fn resolve(&self) -> Self;
 
+    /// Whether there is such a count.
+    fn has_count(&self) -> bool;
+
     /// The most items that it covers.
     fn items(&self) -> u64;
 
@@ -40,6 +43,10 @@ impl Heads for OneRun {
 
     fn resolve(&self) -> Self {
         Self
+    }
+
+    fn has_count(&self) -> bool {
+        false
     }
 
     fn items(&self) -> u64 {
@@ -76,6 +83,10 @@ impl<K: Source<Item: Key>> Heads for Runs<K> {
 
     fn resolve(&self) -> Self {
         Self { keys: Counted::whole(self.keys.resolve()), ..*self }
+    }
+
+    fn has_count(&self) -> bool {
+        self.keys.has_count()
     }
 
     fn items(&self) -> u64 {
@@ -127,6 +138,10 @@ impl Heads for RunsOfNumbers {
 
     fn resolve(&self) -> Self {
         Self(self.0.resolve())
+    }
+
+    fn has_count(&self) -> bool {
+        self.0.has_count()
     }
 
     fn items(&self) -> u64 {

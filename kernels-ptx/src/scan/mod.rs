@@ -11,9 +11,9 @@ mod waiting;
 pub use heads::{Heads, OneRun, Runs, RunsOfNumbers};
 
 use crate::block;
-use crate::grid::{Share, TileStates, Tiling};
+use crate::grid::{Share, Tile, TileStates, Tiling};
 use crate::launch::{Bounds, Kernel};
-use crate::memory::{SharedCarver, SpanMut};
+use crate::memory::{self, SharedCarver, SpanMut};
 use crate::ops::{Recoded, Reducer, Transform};
 use crate::tile::{Counted, Flags, Items, Shape, Source, WarpTile};
 use crate::warp::{self, Aggregate, Running};
@@ -82,7 +82,9 @@ pub struct Scan<I: Source, H, X: Transform<I::Item>, R> {
 }
 
 /// The shared memory of [`Scan`].
+#[derive(Clone, Copy)]
 pub struct Shared<T> {
+    ticket: memory::Shared<u32>,
     scan: block::Scan<T>,
     waiting: Waiting<T>,
 }
@@ -100,17 +102,43 @@ where
 
     fn carve(&self, carver: &mut SharedCarver) -> Shared<T> {
         Shared {
+            ticket: carver.take(1),
             scan: block::Scan::new(carver, Self::FILLER.is_none()),
             waiting: Self::waiting(carver, self.tiling.steps),
         }
     }
 
-    fn run(&self, Shared { scan, waiting }: Shared<T>) {
-        let (input, runs, op) = (self.input.resolve(), self.heads.resolve(), &self.op);
-        let Some(tile) = self.tiling.tile::<ShapeFor<I, H, T>>(input.items().min(runs.items()))
-        else {
-            return;
+    fn run(&self, shared: Shared<T>) {
+        let inputs = || {
+            let (input, runs) = (self.input.resolve(), self.heads.resolve());
+            ((input, runs), input.items().min(runs.items()))
         };
+        // SAFETY: nothing else happens here.
+        unsafe {
+            self.states.each_tile::<ShapeFor<I, H, T>, _>(
+                self.tiling,
+                shared.ticket,
+                inputs,
+                |inputs, tile| self.scan(shared, inputs, tile),
+            )
+        }
+    }
+}
+
+impl<I, H, X, R, T> Scan<I, H, X, R>
+where
+    I: Source,
+    H: Heads,
+    X: Transform<I::Item, Output = T>,
+    R: Reducer<T>,
+    T: Pod,
+{
+    /// A scan without keys fills its gaps with a neutral operand, if it has one, and then needs no flags at all.
+    const FILLER: Option<T> = if H::HAS_KEYS { None } else { Recoded::<R>::neutral() };
+
+    #[inline(always)]
+    fn scan(&self, Shared { scan, waiting, .. }: Shared<T>, (input, runs): (I, H), tile: Tile) {
+        let op = &self.op;
         let look_back = self.states.begin(&tile, warp::index() == 0);
         // There are too few registers to load keys and items at once.
         if tile.gains_from_prefetch() || H::HAS_KEYS {
@@ -159,18 +187,6 @@ where
             self.write_total(&share, || self.form.initial);
         }
     }
-}
-
-impl<I, H, X, R, T> Scan<I, H, X, R>
-where
-    I: Source,
-    H: Heads,
-    X: Transform<I::Item, Output = T>,
-    R: Reducer<T>,
-    T: Pod,
-{
-    /// A scan without keys fills its gaps with a neutral operand, if it has one, and then needs no flags at all.
-    const FILLER: Option<T> = if H::HAS_KEYS { None } else { Recoded::<R>::neutral() };
 
     /// What is scanned, with the initial value combined into each head; and where the scan restarts.
     #[inline(always)]

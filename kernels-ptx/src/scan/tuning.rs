@@ -1,7 +1,7 @@
 //! How a scan is cut into tiles.
 
 use super::{Form, Heads, Scan};
-use crate::grid::{TileSize, TileStates};
+use crate::grid::{TileSize, TileStates, blocks_for};
 use crate::launch::{Bounds, Launch, Limits};
 use crate::memory::{SharedCarver, SpanMut, Temp};
 use crate::ops::{Recoded, Reducer, Transform};
@@ -119,7 +119,7 @@ where
         let states = TileStates::new(temp, tiles.into());
         Launch::new(
             Self { input, heads, output, states, tiling, form, transform, op: Recoded(op) },
-            tiles,
+            blocks_for(limits, tiles, input.has_count() || heads.has_count()),
             warps,
         )
     }

@@ -7,7 +7,7 @@ use super::step::{Kept, Step};
 use crate::block::Exchange;
 use crate::grid::Share;
 use crate::memory::{SharedCarver, SpanMut};
-use crate::ops::Reducer;
+use crate::ops::{Reducer, Transform, Unchanged};
 use crate::tile::{Flags, WarpTile};
 use crate::warp::{self, Running};
 use bytemuck::Pod;
@@ -15,14 +15,17 @@ use bytemuck::Pod;
 /// Outputs the total of each run of keys.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Totals<V, R> {
+pub struct Totals<T, R, X = Unchanged> {
     /// The totals.
-    pub output: SpanMut<V>,
+    pub output: SpanMut<T>,
+    /// Applied to each value.
+    pub transform: X,
     /// The operator.
     pub reducer: R,
 }
 
 /// The totals of a share so far.
+#[derive(Clone, Copy)]
 pub struct Staging<V> {
     /// Slot `n` holds the total of the run that ends before the share's kept key `n`.
     totals: Exchange<V>,
@@ -31,12 +34,14 @@ pub struct Staging<V> {
     continues: bool,
 }
 
-impl<K: Pod, V: Pod, R: Reducer<V>> Sink<K, V> for Totals<V, R> {
-    type Shape = SelectShape<K, V>;
-    type Staging = Staging<V>;
-    type Total = V;
+impl<K: Pod, V: Pod, T: Pod, R: Reducer<T>, X: Transform<V, Output = T>> Sink<K, V>
+    for Totals<T, R, X>
+{
+    type Shape = SelectShape<K, T>;
+    type Staging = Staging<T>;
+    type Total = T;
 
-    fn staging(carver: &mut SharedCarver, places: u32) -> Staging<V> {
+    fn staging(carver: &mut SharedCarver, places: u32, _: u32) -> Staging<T> {
         Staging {
             totals: Exchange::new(carver, places + 1),
             running: Running::new(None),
@@ -45,13 +50,14 @@ impl<K: Pod, V: Pod, R: Reducer<V>> Sink<K, V> for Totals<V, R> {
     }
 
     #[inline(always)]
-    fn stage(&self, staging: &mut Staging<V>, step: &Step<K, V, Self::Shape>) {
+    fn stage(&self, staging: &mut Staging<T>, step: &Step<K, V, Self::Shape>) {
         // A total restarts at a new key, and in a gap.
         let restarts = step.keep | step.tile.gaps();
         if step.offset == 0 {
             staging.continues = warp::ballot(restarts.get(0, 0)) & 1 == 0;
         }
-        let (mut scanned, mut open) = (step.values, staging.running.aggregate.value);
+        let mut scanned = step.values.map(|value| self.transform.apply(value));
+        let mut open = staging.running.aggregate.value;
         staging.running.scan(&mut scanned, Some(restarts), &self.reducer);
         let totals = warp::predecessors(&scanned, &mut open);
 
@@ -64,15 +70,15 @@ impl<K: Pod, V: Pod, R: Reducer<V>> Sink<K, V> for Totals<V, R> {
         staging.totals.compact(&totals, step.keep | end, &step.ranks);
     }
 
-    fn open_total(staging: &Staging<V>) -> V {
+    fn open_total(staging: &Staging<T>) -> T {
         staging.running.aggregate.value
     }
 
-    fn reducer(&self) -> &impl Reducer<V> {
+    fn reducer(&self) -> &impl Reducer<T> {
         &self.reducer
     }
 
-    fn store(&self, staging: &Staging<V>, share: &Share, kept: Kept<V>) {
+    fn store(&self, staging: &Staging<T>, share: &Share, kept: Kept<T>) {
         // No run ends before the input's first key, and one more ends after its last.
         let (first, end) = (u32::from(share.is_first()), kept.count + u32::from(share.is_last()));
         if first == end {

@@ -5,18 +5,20 @@
 //! [`Rule`] that picks items and the [`Sink`] that takes them.
 
 mod by_key;
+mod records;
 mod rule;
 mod sink;
 mod step;
 mod tuning;
 
 pub use by_key::Totals;
+pub use records::{AsRecords, Records};
 pub use rule::{FirstOfRun, Passes, Rule};
 pub use sink::{Keys, Positions, Sink, Values, WithKeys};
 
 use crate::arch::thread;
 use crate::block;
-use crate::grid::{LookBack, Share, TileStates, Tiling};
+use crate::grid::{LookBack, Share, Tile, TileStates, Tiling};
 use crate::launch::{Bounds, Kernel};
 use crate::memory::{self, SharedCarver, SpanMut};
 use crate::ops::Plus;
@@ -41,11 +43,13 @@ pub struct Select<K: Source, V: Source, R, S: Sink<K::Item, V::Item>> {
 }
 
 /// The shared memory of [`Select`].
+#[derive(Clone, Copy)]
 pub struct Shared<T, Staging> {
     /// The warps' counts within the tile, and the count of all earlier tiles.
     counts: block::Scan<u32>,
     earlier_tiles: memory::Shared<u64>,
     totals: block::Scan<T>,
+    ticket: memory::Shared<u32>,
     staging: Staging,
 }
 
@@ -60,15 +64,37 @@ impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Kernel
             counts: block::Scan::new(carver, false),
             earlier_tiles: carver.take(1),
             totals: block::Scan::new(carver, true),
-            staging: S::staging(carver, self.tiling.steps * S::Shape::ITEMS),
+            ticket: carver.take(1),
+            staging: S::staging(
+                carver,
+                self.tiling.steps * S::Shape::ITEMS,
+                self.sink.record_bytes(),
+            ),
         }
     }
 
-    fn run(&self, mut shared: Self::Shared) {
-        let (keys, values) = (self.keys.resolve(), self.values.resolve());
-        let Some(tile) = self.tiling.tile::<S::Shape>(keys.items().min(values.items())) else {
-            return;
+    fn run(&self, shared: Self::Shared) {
+        let inputs = || {
+            let (keys, values) = (self.keys.resolve(), self.values.resolve());
+            ((keys, values), keys.items().min(values.items()))
         };
+        // SAFETY: nothing else happens here.
+        unsafe {
+            self.states.each_tile::<S::Shape, _>(
+                self.tiling,
+                shared.ticket,
+                inputs,
+                |inputs, tile| self.select(shared, inputs, tile),
+            )
+        }
+    }
+}
+
+impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Select<K, V, R, S> {
+    const HAS_TOTALS: bool = size_of::<S::Total>() != 0;
+
+    #[inline(always)]
+    fn select(&self, mut shared: Shared<S::Total, S::Staging>, (keys, values): (K, V), tile: Tile) {
         let look_back = self.states.begin(&tile, warp::index() == 0 || Self::scans_totals());
         if tile.gains_from_prefetch() {
             tile.prefetch(&keys);
@@ -94,10 +120,6 @@ impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Kernel
             self.count.set(0, kept.through());
         }
     }
-}
-
-impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Select<K, V, R, S> {
-    const HAS_TOTALS: bool = size_of::<S::Total>() != 0;
 
     /// The last warp looks back for the totals while the first does for the count.
     fn scans_totals() -> bool {

@@ -17,7 +17,7 @@ pub trait Sink<K: Pod, V: Pod>: Copy + 'static {
     /// The arrangement of a warp tile.
     type Shape: Shape;
     /// What a warp keeps of its share until it knows where that goes.
-    type Staging;
+    type Staging: Copy;
     /// What runs of keys add up to, or `()`.
     type Total: Pod;
     /// Whether it also outputs the items that are not kept.
@@ -25,8 +25,13 @@ pub trait Sink<K: Pod, V: Pod>: Copy + 'static {
     /// How many steps of registers it needs beyond a plain select.
     const WEIGHT: u32 = 1;
 
+    /// The size of the values that it moves as records, if it does.
+    fn record_bytes(&self) -> u32 {
+        0
+    }
+
     /// Empty staging for a share of `places`.
-    fn staging(carver: &mut SharedCarver, places: u32) -> Self::Staging;
+    fn staging(carver: &mut SharedCarver, places: u32, record_bytes: u32) -> Self::Staging;
 
     /// Stages one warp tile.
     fn stage(&self, staging: &mut Self::Staging, step: &Step<K, V, Self::Shape>);
@@ -71,22 +76,45 @@ fn stage<T: Pod, S: Shape, const PARTITION: bool>(
     staging.partition(items, step.keep, &step.ranks, PARTITION.then_some(step.offset));
 }
 
+/// [`stage`], of each item's place in the share.
+#[inline(always)]
+pub(super) fn stage_places<S: Shape, const PARTITION: bool>(
+    staging: Exchange<u16>,
+    step: &Step<impl Pod, (), S>,
+) {
+    let start = |v| step.offset + S::vector_start(v);
+    stage::<u16, S, PARTITION>(staging, &Items::from_fn(|v| move |i| (start(v) + i) as u16), step);
+}
+
+/// Gives `copy` each range of staged slots: its first slot, the index in the output where it goes, and its length.
+#[inline(always)]
+pub(super) fn store_ranges<const PARTITION: bool>(
+    share: &Share,
+    kept: Kept<impl Pod>,
+    copy: impl Fn(u32, u64, u32),
+) {
+    copy(0, kept.before, kept.count);
+    if PARTITION {
+        // The gaps before the input's first item were staged as rejects, at the very back.
+        let rejected = (share.end_index() - share.first_index()) as u32 - kept.count;
+        let rejected_through = share.end_index() - kept.through();
+        copy(
+            share.places() - share.leading_gaps() - rejected,
+            share.input_len() - rejected_through,
+            rejected,
+        );
+    }
+}
+
 fn store<T: Pod, const PARTITION: bool>(
     staging: Exchange<T>,
     share: &Share,
     output: SpanMut<T>,
     kept: Kept<impl Pod>,
 ) {
-    staging.copy_out(0, output.part(kept.before, kept.count.into()));
-    if PARTITION {
-        // The gaps before the input's first item were staged as rejects, at the very back.
-        let rejected = (share.end_index() - share.first_index()) as u32 - kept.count;
-        let rejected_through = share.end_index() - kept.through();
-        staging.copy_out(
-            share.places() - share.leading_gaps() - rejected,
-            output.part(share.input_len() - rejected_through, rejected.into()),
-        );
-    }
+    store_ranges::<PARTITION>(share, kept, |first, start, len| {
+        staging.copy_out(first, output.part(start, len.into()))
+    });
 }
 
 /// Outputs the kept keys. With `PARTITION` the others follow, last first.
@@ -101,7 +129,7 @@ impl<K: Pod, const PARTITION: bool> Sink<K, ()> for Keys<K, PARTITION> {
     const TAKES_REJECTS: bool = PARTITION;
     const WEIGHT: u32 = PARTITION as u32;
 
-    fn staging(carver: &mut SharedCarver, places: u32) -> Exchange<K> {
+    fn staging(carver: &mut SharedCarver, places: u32, _: u32) -> Exchange<K> {
         Exchange::new(carver, places)
     }
 
@@ -126,7 +154,7 @@ impl<K: Pod, V: Pod, const PARTITION: bool> Sink<K, V> for Values<V, PARTITION> 
     type Total = ();
     const TAKES_REJECTS: bool = PARTITION;
 
-    fn staging(carver: &mut SharedCarver, places: u32) -> Exchange<V> {
+    fn staging(carver: &mut SharedCarver, places: u32, _: u32) -> Exchange<V> {
         Exchange::new(carver, places)
     }
 
@@ -152,8 +180,12 @@ impl<K: Pod, V: Pod, S: Sink<K, V>> Sink<K, V> for WithKeys<K, S> {
     const TAKES_REJECTS: bool = S::TAKES_REJECTS;
     const WEIGHT: u32 = S::WEIGHT + 1;
 
-    fn staging(carver: &mut SharedCarver, places: u32) -> Self::Staging {
-        (Exchange::new(carver, places), S::staging(carver, places))
+    fn staging(carver: &mut SharedCarver, places: u32, record_bytes: u32) -> Self::Staging {
+        (Exchange::new(carver, places), S::staging(carver, places, record_bytes))
+    }
+
+    fn record_bytes(&self) -> u32 {
+        self.1.record_bytes()
     }
 
     #[inline(always)]
@@ -186,18 +218,13 @@ impl<K: Pod> Sink<K, ()> for Positions {
     type Staging = Exchange<u16>;
     type Total = ();
 
-    fn staging(carver: &mut SharedCarver, places: u32) -> Exchange<u16> {
+    fn staging(carver: &mut SharedCarver, places: u32, _: u32) -> Exchange<u16> {
         Exchange::new(carver, places)
     }
 
     #[inline(always)]
     fn stage(&self, staging: &mut Exchange<u16>, step: &Step<K, (), Self::Shape>) {
-        let start = |v| step.offset + SelectShape::<K, u16>::vector_start(v);
-        staging.compact(
-            &Items::from_fn(|v| move |i| (start(v) + i) as u16),
-            step.keep,
-            &step.ranks,
-        );
+        stage_places::<_, false>(*staging, step);
     }
 
     fn store(&self, staging: &Exchange<u16>, share: &Share, kept: Kept<()>) {

@@ -1,7 +1,7 @@
 //! How a select is cut into tiles.
 
 use super::{Rule, Select, Sink};
-use crate::grid::{TileSize, TileStates};
+use crate::grid::{TileSize, TileStates, blocks_for};
 use crate::launch::{Bounds, Launch, Limits};
 use crate::memory::{SharedCarver, SpanMut, Temp};
 use crate::tile::{Counted, Shape, Source};
@@ -11,6 +11,8 @@ const WARPS: u32 = 8;
 
 /// The staging of a large input's tile.
 const TILE_BYTES: u32 = 32 << 10;
+/// Each step waits for its loads. Only the smallest records would have more.
+const MOST_STEPS: u32 = 16;
 
 /// How far ahead of its own tile a block prefetches, so that its successors' loads only go to L2. Much
 /// further, and the output evicts lines before they are used. Narrow items take longer over a byte, so for them
@@ -37,18 +39,20 @@ impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Select<K
     };
 
     /// A block has fewer warps than usual only for very large items.
-    fn tile_size(limits: &Limits) -> TileSize {
-        let step = SharedCarver::bytes(1, |carver| S::staging(carver, S::Shape::ITEMS));
+    fn tile_size(limits: &Limits, record_bytes: u32) -> TileSize {
+        let step =
+            SharedCarver::bytes(1, |carver| S::staging(carver, S::Shape::ITEMS, record_bytes));
         let warps = ((TILE_BYTES + step / 2) / step).clamp(1, WARPS);
         let wanted = TILE_BYTES.div_ceil(warps * step.max(S::Shape::ITEMS * Self::INPUT_BYTES / 2));
         // At least two blocks to a multiprocessor, so that one loads while the other waits.
-        let steps = wanted.min((limits.shared_bytes / 2 - (2 << 10)) / (warps * step)).max(1);
+        let steps =
+            wanted.min((limits.shared_bytes / 2 - (2 << 10)) / (warps * step)).clamp(1, MOST_STEPS);
         TileSize { warps, steps, may_widen: Self::LAUNCH_BOUNDS.blocks >= 4 }
     }
 
-    /// The temp storage of any run over at most `max_items`. It never shrinks as they grow.
-    pub fn temp_bytes(limits: &Limits, max_items: u64) -> usize {
-        let tiles = Self::tile_size(limits).most_tiles::<S::Shape>(limits, max_items);
+    /// The temp storage of any run over at most `max_items`, given the sink's record size. It never shrinks as they grow.
+    pub fn temp_bytes(limits: &Limits, max_items: u64, record_bytes: u32) -> usize {
+        let tiles = Self::tile_size(limits, record_bytes).most_tiles::<S::Shape>(limits, max_items);
         Temp::bytes(|temp| TileStates::<S::Total, true>::new(temp, tiles))
     }
 
@@ -61,12 +65,9 @@ impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Select<K
         (sink, count): (S, SpanMut<u64>),
         in_place: bool,
     ) -> Launch<Self> {
-        let size = Self::tile_size(limits);
-        let ahead = if Self::INPUT_BYTES < 4 {
-            NARROW_PREFETCH_ITEMS
-        } else {
-            PREFETCH_BYTES / Self::INPUT_BYTES
-        };
+        let (size, bytes) =
+            (Self::tile_size(limits, sink.record_bytes()), Self::INPUT_BYTES + sink.record_bytes());
+        let ahead = if bytes < 4 { NARROW_PREFETCH_ITEMS } else { PREFETCH_BYTES / bytes };
         // The wider input gets the aligned vectors.
         let (tiling, tiles, warps) = if size_of::<V::Item>() > size_of::<K::Item>() {
             size.cut::<S::Shape>(limits, &values.source, ahead)
@@ -76,7 +77,7 @@ impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Select<K
         let states = TileStates::new(temp, tiles.into());
         Launch::new(
             Self { keys, values, count, states, tiling, in_place, sink, rule },
-            tiles,
+            blocks_for(limits, tiles, keys.has_count() || values.has_count()),
             warps,
         )
     }

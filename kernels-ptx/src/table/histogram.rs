@@ -1,9 +1,10 @@
 //! The built-in histograms.
 
 use crate::histogram::{
-    Binner, ByValue, Cached, Estimate, Histogram, Lattice, Narrow, Private, Search, Wide,
+    Binner, ByValue, Cached, Estimate, Histogram, Lattice, Narrow, Private, Search, Sliced, Wide,
 };
 use crate::image::{Image, ImageOf};
+use crate::launch::Kernel;
 use crate::memory::Span;
 #[cfg(feature = "half")]
 use half::{bf16, f16};
@@ -22,25 +23,29 @@ pub type Binning<B, C, const CHANNELS: usize> =
 pub unsafe trait Histograms: Binner {
     /// With [`Private`] counters.
     const PRIVATE: [Image; 4];
-    /// With [`Cached`] counters; none for a binner whose slots always fit.
-    const CACHED: Option<[Image; 4]>;
+    /// With [`Sliced`] counters, if it can need them.
+    const SLICED: Option<[Image; 4]> = None;
+    /// With [`Cached`] counters, if it can need them.
+    const CACHED: Option<[Image; 4]> = None;
 }
 
-/// The image with [`Private`] counters.
-pub const fn private<B: Histograms, const CHANNELS: usize>()
--> ImageOf<Binning<B, Private, CHANNELS>> {
-    // SAFETY: the promise of `Histograms`.
-    unsafe { B::PRIVATE[CHANNELS - 1].serving() }
-}
+/// The images of one binner, with each kind of counters that it can need.
+pub type Images<B, const CHANNELS: usize> = (
+    Option<ImageOf<Binning<B, Private, CHANNELS>>>,
+    Option<ImageOf<Binning<B, Sliced, CHANNELS>>>,
+    Option<ImageOf<Binning<B, Cached, CHANNELS>>>,
+);
 
-/// The image with [`Cached`] counters, if the binner can need them.
-pub const fn cached<B: Histograms, const CHANNELS: usize>()
--> Option<ImageOf<Binning<B, Cached, CHANNELS>>> {
-    match B::CACHED {
-        // SAFETY: the promise of `Histograms`.
-        Some(images) => Some(unsafe { images[CHANNELS - 1].serving() }),
-        None => None,
+/// The images of `B`.
+pub const fn images<B: Histograms, const CHANNELS: usize>() -> Images<B, CHANNELS> {
+    const fn typed<K: Kernel>(images: Option<[Image; 4]>, channels: usize) -> Option<ImageOf<K>> {
+        match images {
+            // SAFETY: the promise of `Histograms`, for the three calls below.
+            Some(images) => Some(unsafe { images[channels - 1].serving() }),
+            None => None,
+        }
     }
+    (typed(Some(B::PRIVATE), CHANNELS), typed(B::SLICED, CHANNELS), typed(B::CACHED, CHANNELS))
 }
 
 macro_rules! histograms {
@@ -50,19 +55,23 @@ macro_rules! histograms {
         images!(concat!("histogram_", $name, "_x3") => Binning<$binner, $counters, 3>),
         images!(concat!("histogram_", $name, "_x4") => Binning<$binner, $counters, 4>),
     ]};
-    (@impl $name:expr, $binner:ty, $cached:expr) => {
+    (@impl $name:expr, $binner:ty, [$($constant:ident $suffix:literal $counters:ty),*]) => {
         // SAFETY: they are made from this binner, in that order.
         unsafe impl Histograms for $binner {
             const PRIVATE: [Image; 4] = histograms!(@channels $name, $binner, Private);
-            const CACHED: Option<[Image; 4]> = $cached;
+            $(const $constant: Option<[Image; 4]> =
+                Some(histograms!(@channels concat!($name, $suffix), $binner, $counters));)*
         }
     };
+    ($name:literal: Search for $($ty:ident),*) => {$(
+        histograms!(@impl concat!($name, "_", stringify!($ty)), Search<$ty>, [CACHED "_cached" Cached]);
+    )*};
     ($name:literal: $binner:ident for $($ty:ident),*) => {$(
         histograms!(@impl concat!($name, "_", stringify!($ty)), $binner<$ty>,
-            Some(histograms!(@channels concat!($name, "_", stringify!($ty), "_cached"), $binner<$ty>, Cached)));
+            [SLICED "_sliced" Sliced, CACHED "_cached" Cached]);
     )*};
     ($name:literal: $binner:ty) => {
-        histograms!(@impl $name, $binner, None);
+        histograms!(@impl $name, $binner, []);
     };
 }
 

@@ -53,10 +53,11 @@ macro_rules! sum_image {
 
 /// Gives built-in types and functions their images of a kind.
 macro_rules! built_in {
-    ($(impl<$($generic:ident: $bound:path),*> $kind:ident<$($argument:ty),*> for $owner:ty = $($image:expr),+;)*) => {$(
+    ($(impl<$($generic:ident: $bound:path),*> $kind:ident<$($argument:ty),*> for $owner:ty = $($image:expr),+ $(=> records $records:expr)?;)*) => {$(
         // SAFETY: each image is that of this kind over types of the same sizes, which behave the same.
         unsafe impl<$($generic: $bound),*> crate::image::Compiled<crate::kinds::kind::$kind, $($argument),*> for $owner {
             const __IMAGES: &'static [crate::image::Image] = &[$($image),+];
+            $(const __MOVES_RECORDS: bool = $records;)?
         }
     )*};
 }

@@ -1,15 +1,16 @@
 //! The built-in selects, partitions and reductions by key.
 
 use super::{addend, word};
-use crate::image::{Image, ImageOf};
+use crate::image::Image;
 use crate::kinds::{
     PartitionIf, ReduceByKey, SelectFlaggedIf, SelectIf, SelectIndices, SelectUnique,
-    SelectUniqueByKey,
+    SelectUniqueByKey, SumByKey,
 };
 use crate::memory::Span;
 use crate::number::{Number, SumOf};
 use crate::ops::{Extreme, Is, Plus};
-use crate::select::{Passes, Select, Values};
+use crate::select::{AsRecords, FirstOfRun, Passes, Select, Values, WithKeys};
+use crate::tile::Unread;
 use bytemuck::Pod;
 
 family!($ "select", "table-select");
@@ -26,50 +27,74 @@ mod moved {
 }
 use moved::*;
 
-/// The place of `T` among `bytes`.
-const fn bytes<T>() -> usize {
+/// The image that moves `T`: one of those for `bytes`, or else that for `records`.
+const fn moving<T>(sized: [Image; 6], records: Image) -> Image {
     match size_of::<T>() {
-        1 | 2 | 4 | 8 => word::<T>(),
-        12 => 4,
-        16 => 5,
-        _ => panic!(
-            "the built-in kernels move items of 1, 2, 4, 8, 12 or 16 bytes; for another size, name \
-             `SelectFlaggedIf` with a predicate of your own, or `SelectUniqueByKey` with a key type of your \
-             own, in `warpfold::kernels!`; a partition needs `PartitionIf`"
-        ),
+        _ if is_record::<T>() => records,
+        12 => sized[4],
+        16 => sized[5],
+        _ => sized[word::<T>()],
     }
 }
+
+/// Whether no kernel is built in for the size of `T`.
+pub const fn is_record<T>() -> bool {
+    !matches!(size_of::<T>(), 1 | 2 | 4 | 8 | 12 | 16)
+}
+
+/// The twin of a select over keys `K`, with the rule `R` and the sink `S` of values `V`, that moves those as records.
+pub type OfRecords<K, V, R, S> = Select<Span<K>, Unread, R, <S as AsRecords<K, V>>::Records>;
 
 const SELECT_IF: [Image; 4] = images!("select_if", T in words => SelectIf<T, Is<T>>);
 const FLAGGED_IF: [[Image; 6]; 4] =
     images!("flagged_if", F in words, T in bytes => SelectFlaggedIf<T, F, Is<F>>);
+const FLAGGED_RECORDS: [Image; 4] =
+    images!("flagged_records", F in words => OfRecords<F, u8, Passes<Is<F>>, Values<u8>>);
 const INDICES: [Image; 4] = images!("indices", T in words => SelectIndices<T, Is<T>>);
 const UNIQUE: [Image; 4] = images!("unique", K in words => SelectUnique<K>);
 const UNIQUE_BY_KEY: [[Image; 6]; 4] =
     images!("unique_by_key", K in words, V in bytes => SelectUniqueByKey<K, V>);
+const UNIQUE_RECORDS: [Image; 4] =
+    images!("unique_records", K in words => OfRecords<K, u8, FirstOfRun, WithKeys<K, Values<u8>>>);
 const PARTITION_IF: [Image; 4] = images!("partition_if", T in words => PartitionIf<T, Is<T>>);
-const PLUS_BY_KEY: [[Image; 6]; 4] =
-    images!("plus_by_key", K in words, V in addends => ReduceByKey<K, V, Plus>);
 const EXTREME_BY_KEY: [[Image; 4]; 4] =
     images!("extreme_by_key", K in words, V in words => ReduceByKey<K, V, Extreme<V>>);
 
 built_in! {
     impl<T: Number> SelectIf<T> for Is<T> = SELECT_IF[word::<T>()];
-    impl<T: Pod, F: Number> SelectFlaggedIf<T, F> for Is<F> = FLAGGED_IF[word::<F>()][bytes::<T>()];
+    impl<T: Pod, F: Number> SelectFlaggedIf<T, F> for Is<F> =
+        moving::<T>(FLAGGED_IF[word::<F>()], FLAGGED_RECORDS[word::<F>()]) => records is_record::<T>();
     impl<T: Number> SelectIndices<T> for Is<T> = INDICES[word::<T>()];
     impl<K: Number> SelectUnique<K> for K = UNIQUE[word::<K>()];
-    impl<K: Number, V: Pod> SelectUniqueByKey<K, V> for K = UNIQUE_BY_KEY[word::<K>()][bytes::<V>()];
+    impl<K: Number, V: Pod> SelectUniqueByKey<K, V> for K =
+        moving::<V>(UNIQUE_BY_KEY[word::<K>()], UNIQUE_RECORDS[word::<K>()]) => records is_record::<V>();
     impl<T: Number> PartitionIf<T> for Is<T> = PARTITION_IF[word::<T>()];
-    impl<K: Number, V: SumOf<V>> ReduceByKey<K, V> for Plus = PLUS_BY_KEY[word::<K>()][addend::<V>()];
+    impl<K: Number, V: SumOf<V>> ReduceByKey<K, V> for Plus = sum_by_key::<K, V, V>();
+    impl<K: Number, V: Number, S: SumOf<V>> SumByKey<V, S> for K = sum_by_key::<K, V, S>();
     impl<K: Number, V: Number> ReduceByKey<K, V> for Extreme<V> = EXTREME_BY_KEY[word::<K>()][word::<V>()];
 }
 
-/// Partitions items by byte flags.
-pub type PartitionFlagged<T> = Select<Span<u8>, Span<T>, Passes<Is<u8>>, Values<T, true>>;
+/// With no widening, it is the kernel of `Plus` too.
+const fn sum_by_key<K, V: Number, S: SumOf<V>>() -> Image {
+    macro_rules! for_key {
+        ($name:literal, $key:ty) => {{
+            type Sums<V, S> = SumByKey<$key, V, S>;
+            sum_image!($name, Sums, V, S)
+        }};
+    }
+    match size_of::<K>() {
+        1 => for_key!("sum_by_key_u8", u8),
+        2 => for_key!("sum_by_key_u16", u16),
+        4 => for_key!("sum_by_key_u32", u32),
+        _ => for_key!("sum_by_key_u64", u64),
+    }
+}
 
-/// The image of [`PartitionFlagged`].
-pub const fn partition_flagged<T: Pod>() -> ImageOf<PartitionFlagged<T>> {
-    let images = images!("partition_flagged", T in bytes => PartitionFlagged<T>);
-    // SAFETY: items are only moved, so any of the same size will do.
-    unsafe { images[bytes::<T>()].serving() }
+/// The image that partitions `T` by byte flags. It moves records where `T` [`is_record`].
+pub const fn partition_flagged<T>() -> Image {
+    type Rule = Passes<Is<u8>>;
+    moving::<T>(
+        images!("partition_flagged", T in bytes => Select<Span<u8>, Span<T>, Rule, Values<T, true>>),
+        images!("partition_records" => OfRecords<u8, u8, Rule, Values<u8, true>>),
+    )
 }

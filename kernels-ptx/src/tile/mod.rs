@@ -17,5 +17,5 @@ pub use items::Items;
 pub(crate) use items::Vector;
 pub(crate) use shape::MOST_VECTORS;
 pub use shape::{Shape, ShapeOf};
-pub use source::{Absent, Counted, Grouped, Source};
+pub use source::{Absent, Counted, Grouped, Source, Unread};
 pub use warp_tile::WarpTile;

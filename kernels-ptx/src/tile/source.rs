@@ -171,6 +171,56 @@ impl Source for Absent {
     unsafe fn read_vector(&self, _: u64, _: u32, _: &mut [()]) {}
 }
 
+/// An array that a kernel only measures and prefetches here, and whose items it moves by other means. It yields `()`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Unread {
+    bytes: Span<u8>,
+    len: u64,
+    item_bytes: u64,
+}
+
+impl Unread {
+    /// Stands for `items`.
+    pub fn new<T: Pod>(items: Span<T>) -> Self {
+        Self { bytes: items.cast(), len: items.len(), item_bytes: size_of::<T>() as u64 }
+    }
+}
+
+impl Source for Unread {
+    type Item = ();
+    const ALIGNS: bool = true;
+
+    fn items(&self) -> u64 {
+        self.len
+    }
+
+    fn part(self, first: u64, len: u64) -> Self {
+        let len = self.len.saturating_sub(first).min(len);
+        Self {
+            bytes: self.bytes.part(first.wrapping_mul(self.item_bytes), len * self.item_bytes),
+            len,
+            ..self
+        }
+    }
+
+    fn phase(&self) -> u32 {
+        0
+    }
+
+    fn is_aligned(&self, _: u64, _: u32) -> bool {
+        true
+    }
+
+    fn prefetch(&self) {
+        self.bytes.prefetch();
+    }
+
+    unsafe fn read(&self, _: u64, _: u32) {}
+
+    unsafe fn read_vector(&self, _: u64, _: u32, _: &mut [()]) {}
+}
+
 /// Another source's items, `N` at a time.
 #[derive(Clone, Copy)]
 pub struct Grouped<S, const N: usize> {
@@ -238,6 +288,11 @@ impl<S: Source> Counted<S> {
     /// All of `source`.
     pub const fn whole(source: S) -> Self {
         Self { source, count: Span::EMPTY }
+    }
+
+    /// Whether a count may cut it short.
+    pub(crate) fn has_count(&self) -> bool {
+        self.count.len() != 0
     }
 
     /// The items that count.

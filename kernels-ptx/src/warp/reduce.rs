@@ -1,7 +1,7 @@
 //! One value from the parts of a warp's lanes.
 
 use super::shuffle::from_above;
-use super::{DISTANCES, ballot, lane};
+use super::{ballot, distances, lane};
 use bytemuck::Pod;
 
 /// Combines two parts, either of which may be missing. That spares operators an identity.
@@ -24,7 +24,7 @@ pub(crate) fn reduce<T: Pod>(
 ) -> Option<T> {
     let present = if neutral.is_some() { 0 } else { ballot(part.is_some()) >> lane() };
     let mut part = part.or(neutral);
-    for distance in DISTANCES {
+    for distance in distances::<T>() {
         // A test at every step would cost what it saves.
         if matches!(distance, 4 | 16) && lanes <= distance {
             break;

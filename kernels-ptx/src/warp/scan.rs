@@ -4,7 +4,7 @@
 //! called within a segment, so a caller keeps it away from gaps by flagging those. Where the flags are known to
 //! be clear, all that depends on them is optimised away.
 
-use super::{DISTANCES, LANES, ballot, broadcast, from_below, lane};
+use super::{LANES, ballot, broadcast, distances, from_below, lane};
 use crate::ops::Reducer;
 use crate::tile::{Flags, Items, Shape};
 use bytemuck::Pod;
@@ -32,7 +32,7 @@ impl<T: Pod> Aggregate<T> {
 
 /// The sum of this lane's value and those below it.
 pub(crate) fn inclusive_sum<N: Pod + core::ops::AddAssign>(mut value: N) -> N {
-    for distance in DISTANCES {
+    for distance in distances::<N>() {
         let below = from_below(value, distance);
         if lane() >= distance {
             value += below;
@@ -50,7 +50,7 @@ pub(crate) fn segmented_scan<T: Pod>(
 ) -> Aggregate<T> {
     let up_to_here = heads << (LANES - 1 - lane());
     let reach = up_to_here.leading_zeros().min(lane());
-    for distance in DISTANCES {
+    for distance in distances::<T>() {
         let below = from_below(value, distance);
         if distance <= reach {
             value = op.combine(below, value);

@@ -24,19 +24,21 @@ pub fn unreached(family: &str, checks: Vec<Check<warpfold::Emulator>>) -> Vec<St
     let names =
         shipped.map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned());
     let launched = emulator.__launched();
-    names.filter(|name| !launched.contains(name.as_str())).collect()
+    let missed: std::collections::BTreeSet<_> =
+        names.filter(|name| !launched.contains(name.as_str())).collect();
+    missed.into_iter().collect()
 }
 
 /// Makes the sweep of this program's family from the properties of these modules.
 #[macro_export]
 macro_rules! sweep {
-    ($($module:ident),* $(; unreachable $unreachable:literal)?) => {
+    ($($module:ident),* $(; unreachable $($unreachable:literal),*)?) => {
         mod sweep {
             #[cfg(feature = "emulator")]
             #[test]
             fn reaches_every_kernel() {
                 let missed = $crate::unreached(env!("CARGO_CRATE_NAME"), [$(super::$module::all()),*].concat());
-                assert_eq!(missed, &[$($unreachable)?] as &[&str]);
+                assert_eq!(missed, &[$($($unreachable),*)?] as &[&str]);
             }
 
             #[cfg(feature = "cust")]

@@ -14,6 +14,9 @@ use std::fs;
 /// What stands for a trait or type that users cannot name.
 const PRIVATE: &str = "Sealed";
 
+/// The one module that is re-exported whole.
+const MATH: &str = "warpfold_kernels::math::";
+
 /// One crate as rustdoc sees it.
 struct Crate {
     json: Value,
@@ -174,7 +177,7 @@ pub fn lines() -> Result<Vec<String>> {
         let name = bare(path);
         let owner = name.split("::").next().unwrap_or_default();
         if path.starts_with("warpfold_kernels") {
-            re_exported.contains(owner)
+            re_exported.contains(owner) || path.strip_prefix(MATH) == Some(&name)
         } else {
             exported.contains_key(owner)
         }
@@ -182,8 +185,11 @@ pub fn lines() -> Result<Vec<String>> {
     for (line, declares) in Crate::read("warpfold-kernels")?.lines() {
         let path = subject(&line);
         if declares && is_public(&path) {
-            let public =
-                exported.get(&bare(&path)).cloned().unwrap_or(format!("warpfold::{}", bare(&path)));
+            let module = if path.starts_with(MATH) { "math::" } else { "" };
+            let public = exported
+                .get(&bare(&path))
+                .cloned()
+                .unwrap_or(format!("warpfold::{module}{}", bare(&path)));
             lines.push((line.replacen(&path, &public, 1), true));
         } else if !declares && (line.starts_with("impl") || is_public(&path)) {
             lines.push((line, false));

@@ -1,7 +1,7 @@
 //! The back end that runs the kernels' source on the CPU.
 
 use super::{Backend, Stream};
-use crate::device::{Adapter, Device, Opened, RawCode, RawFunction, Region, lock};
+use crate::device::{Adapter, Device, Guests, Opened, RawCode, RawFunction, Region, lock};
 use crate::{Error, Result};
 use std::alloc::{self, Layout};
 use std::collections::{BTreeMap, BTreeSet};
@@ -132,8 +132,8 @@ impl Device for Emulated {
         &self.emulator.limits
     }
 
-    fn enter(&self) -> Result<bool> {
-        Ok(false)
+    fn address_space(&self) -> usize {
+        Arc::as_ptr(&self.emulator.context).addr()
     }
 
     fn check(&self, argument: &'static str, region: &Region) -> Result<()> {
@@ -162,7 +162,7 @@ impl Device for Emulated {
         Ok(address)
     }
 
-    unsafe fn free(&self, address: u64) {
+    unsafe fn free(&self, address: u64, _: Guests) {
         if let Some(layout) = lock(&self.emulator.context.allocations).remove(&address) {
             // SAFETY: `allocate` made it with this layout.
             unsafe { alloc::dealloc(pointer(address), layout) }
@@ -205,6 +205,11 @@ impl Device for Emulated {
     unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         self.synchronize().map(|()| unsafe { pointer(address).write_bytes(0, bytes) })
+    }
+
+    unsafe fn copy(&self, into: u64, from: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.synchronize().map(|()| unsafe { pointer(into).copy_from(pointer(from), bytes) })
     }
 
     unsafe fn upload(&self, address: u64, from: &[u8]) -> Result<()> {

@@ -6,8 +6,11 @@ use crate::call::Call;
 use crate::{Backend, Buffer, Error, Queue, Result};
 use std::fmt;
 use warpfold_kernels::histogram::{MAX_BINS, Search};
-use warpfold_kernels::number::{Word, WordOf};
+use warpfold_kernels::number::{Bits, Word, WordOf};
 use warpfold_kernels::ops::Order;
+
+/// Edges are converted and uploaded this many at a time, so that the host needs no room for a copy of them all.
+const CHUNK: usize = 1 << 16;
 
 /// The edges of a histogram's bins, on the device, from [`Queue::bin_edges`].
 pub struct BinEdges<B, T: Sample> {
@@ -39,9 +42,7 @@ impl<B: Backend, T: Sample> BinEdges<B, T> {
     ) -> Result<Option<Given<T>>> {
         Error::check_len(argument, self.bins as u64 + 1, bins as u64 + 1)?;
         let starts = call.input(argument, &self.starts)?.source;
-        Ok(self
-            .order
-            .map(|order| Given(T::__search(Search { starts, order: bytemuck::cast(order) }))))
+        Ok(self.order.map(|order| Given(T::__search(Search::new(starts, bytemuck::cast(order))))))
     }
 }
 
@@ -69,6 +70,10 @@ impl<B: Backend> Queue<B> {
     /// Bin `i` is `edges[i]..edges[i + 1]`. Edges must not fall or be NaN. They may repeat, which makes an
     /// empty bin, and may be infinite or beyond the sample type.
     pub fn bin_edges<T: Sample>(&self, edges: &[impl Level<T>]) -> Result<BinEdges<B, T>> {
+        self.checked_edges(edges)
+    }
+
+    fn checked_edges<T: Sample, L: Level<T>>(&self, edges: &[L]) -> Result<BinEdges<B, T>> {
         if !(2..=MAX_BINS + 1).contains(&edges.len()) {
             return Err(Error::invalid(
                 "edges",
@@ -86,19 +91,27 @@ impl<B: Backend> Queue<B> {
             ));
         }
 
+        // Bins from the first edge that no value reaches are left out.
         let order = Order::<T>::rising();
-        let ordered: Vec<u128> = edges
-            .iter()
-            .map(|&edge| Order::partition_point(|value: T| value.__exact() < edge.__exact()))
-            .collect();
-        let (first, end) = (ordered[0], ordered[ordered.len() - 1]);
-        let word = |bits: u128| WordOf::<T>::truncate(bits as u64);
-        let starts: Vec<_> = ordered
-            .iter()
-            .take_while(|&&bits| bits < end)
-            .map(|&bits| word(bits - first))
-            .collect();
-        let order = (first < end).then(|| order.between(word(first), word(end - 1)));
-        Ok(BinEdges { bins: edges.len() - 1, starts: self.upload(&starts)?, order })
+        let start =
+            |edge: &L| T::__first_from(edge.__exact()).map(|value| order.ordered_bits(value));
+        let end = start(&edges[edges.len() - 1]);
+        let reached = edges.partition_point(|edge| {
+            start(edge).is_some_and(|bits| end.is_none_or(|end| bits < end))
+        });
+        let (first, last) = (
+            start(&edges[0]),
+            end.map_or(order.ordered_bits(T::HIGHEST), |end| end.minus(Word::ONE)),
+        );
+
+        let mut starts = self.unwritten(reached)?;
+        let mut chunk = Vec::new();
+        for (at, edges) in (0..).step_by(CHUNK).zip(edges[..reached].chunks(CHUNK)) {
+            chunk.clear();
+            chunk.extend(edges.iter().filter_map(|edge| Some(start(edge)?.minus(first?))));
+            self.upload_into(&chunk, &mut starts.view_mut().slice(at..at + chunk.len())?)?;
+        }
+        let order = first.filter(|_| reached != 0).map(|first| order.between(first, last));
+        Ok(BinEdges { bins: edges.len() - 1, starts: self.complete(starts)?, order })
     }
 }

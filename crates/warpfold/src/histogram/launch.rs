@@ -3,11 +3,13 @@
 use super::sample::Tiers;
 use super::{Counter, Layout, Sample};
 use crate::call::{Call, InputSpan};
-use crate::device::{Code, Entered, Function, code};
+use crate::device::{Code, Entered, Function};
 use crate::plan::Plan;
-use crate::{Backend, Error, Input, Output, Queue, Result, Temp};
-use warpfold_kernels::histogram::{Cached, Counters, Histogram, MAX_BINS, Outputs, Private, Rows};
-use warpfold_kernels::memory::SpanMut;
+use crate::{Backend, Error, Input, Output, Queue, Result, Temp, TempStorage, ViewMut};
+use warpfold_kernels::histogram::{
+    Cached, Counters, Counting, Histogram, MAX_BINS, Outputs, Private, Rows, Sliced, Work,
+};
+use warpfold_kernels::memory::{Span, SpanMut};
 use warpfold_kernels::table::histogram::{self as table, Binning, Histograms};
 use warpfold_kernels::tile::Counted;
 
@@ -27,25 +29,25 @@ macro_rules! of_channel {
 }
 pub(super) use of_channel;
 
-/// The kernels of one binner.
+/// The kernels of one binner. Only those that the plan's bins can need are loaded.
 #[derive(Clone, Copy)]
 struct Variants<H: Histograms, const CHANNELS: usize> {
-    private: Function<Binning<H, Private, CHANNELS>>,
-    /// Loaded only if the bins may not fit in shared memory.
+    private: Option<Function<Binning<H, Private, CHANNELS>>>,
+    sliced: Option<Function<Binning<H, Sliced, CHANNELS>>>,
     cached: Option<Function<Binning<H, Cached, CHANNELS>>>,
 }
 
 impl<H: Histograms, const CHANNELS: usize> Variants<H, CHANNELS> {
-    fn load<B: Backend>(device: &Entered<'_>, fits: bool) -> Result<Self> {
-        let cached = const {
-            match table::cached::<H, CHANNELS>() {
-                Some(image) => Some(Code::of::<B>(image)),
-                None => None,
-            }
+    fn load<B: Backend>(device: &Entered<'_>, bins: u32) -> Result<Self> {
+        let (private, sliced, cached) = const {
+            let images = table::images::<H, CHANNELS>();
+            (Code::of_any::<B>(images.0), Code::of_any::<B>(images.1), Code::of_any::<B>(images.2))
         };
+        let needs = |counting: Counting| counting.may_serve::<H>(device.limits(), bins, CHANNELS);
         Ok(Self {
-            private: device.function(code!(B, table::private::<H, CHANNELS>()))?,
-            cached: cached.filter(|_| !fits).map(|code| device.function(code)).transpose()?,
+            private: device.any_function(private)?,
+            sliced: device.any_function(sliced.filter(|_| needs(Counting::Sliced)))?,
+            cached: device.any_function(cached.filter(|_| needs(Counting::Cached)))?,
         })
     }
 }
@@ -84,14 +86,14 @@ impl<B: Backend, H: Tiers, const CHANNELS: usize, const ACTIVE: usize>
                 "too few to overflow a u32 counter; count into u64",
             ));
         }
-        let fits = Private::fits(queue.device.limits(), bins.iter().sum::<usize>() as u32);
+        let all_bins = bins.iter().sum::<usize>() as u32;
         let load = |device: &Entered<'_>| {
-            let fast = H::HAS_FAST.then(|| Variants::load::<B>(device, fits)).transpose()?;
+            let fast = H::HAS_FAST.then(|| Variants::load::<B>(device, all_bins)).transpose()?;
             Ok(Kernels {
                 bins,
                 accumulate: false,
                 fast,
-                general: Variants::load::<B>(device, fits)?,
+                general: Variants::load::<B>(device, all_bins)?,
             })
         };
         Self::new::<T>(queue, max_items, |_, _| 0, load)
@@ -158,13 +160,16 @@ impl<B: Backend, T: Sample, const CHANNELS: usize> Run<'_, B, T, CHANNELS> {
         variants: Variants<H, CHANNELS>,
         binners: [Option<(H, u32)>; CHANNELS],
     ) -> Result<()> {
-        let slots = binners.iter().flatten().map(|(binner, _)| binner.slots()).sum();
-        let fits = Private::fits(self.call.device().limits(), slots);
+        const { assert!(size_of::<T>() == size_of::<H::Sample>()) };
+        let input = Counted { source: self.input.source.cast(), count: self.input.count };
+        let limits = self.call.resources().0;
+        let work = Work::new(limits, (input, self.rows), binners);
         // SAFETY: the caller's promise.
         unsafe {
-            match variants.cached.filter(|_| !fits) {
-                Some(cached) => self.counted(cached, binners),
-                None => self.counted(variants.private, binners),
+            match work.counting(limits) {
+                Counting::Private => self.counted(variants.private, work),
+                Counting::Sliced => self.counted(variants.sliced, work),
+                Counting::Cached => self.counted(variants.cached, work),
             }
         }
     }
@@ -174,19 +179,12 @@ impl<B: Backend, T: Sample, const CHANNELS: usize> Run<'_, B, T, CHANNELS> {
     /// As for [`Self::binned`].
     unsafe fn counted<H: Histograms, C: Counters>(
         &mut self,
-        function: Function<Binning<H, C, CHANNELS>>,
-        binners: [Option<(H, u32)>; CHANNELS],
+        function: Option<Function<Binning<H, C, CHANNELS>>>,
+        work: Work<Span<H::Sample>, H, CHANNELS>,
     ) -> Result<()> {
-        const { assert!(size_of::<T>() == size_of::<H::Sample>()) };
-        let input = Counted { source: self.input.source.cast(), count: self.input.count };
+        let function = function.expect("the plan loaded all that its bins can need");
         let (limits, temp) = self.call.resources();
-        let launch = Histogram::launch(
-            limits,
-            temp,
-            (input, self.rows),
-            binners,
-            (self.outputs, &mut self.to_zero),
-        );
+        let launch = Histogram::launch(limits, temp, work, (self.outputs, &mut self.to_zero));
         // SAFETY: the input and the outputs are from this call, and the caller vouches for the binners.
         unsafe {
             if self.to_zero {
@@ -217,11 +215,14 @@ impl<B: Backend> Queue<B> {
     pub(super) fn counts_of<const ACTIVE: usize>(
         &self,
         bins: [usize; ACTIVE],
-        run: impl FnOnce(&mut crate::Buffer<B, u8>, [&mut crate::Buffer<B, u64>; ACTIVE]) -> Result<()>,
+        run: impl FnOnce(&mut TempStorage<B>, [&mut ViewMut<'_, B, u64>; ACTIVE]) -> Result<()>,
     ) -> Result<[Vec<u64>; ACTIVE]> {
-        let mut buffers = try_map(bins, |bins| self.alloc(bins))?;
-        run(&mut self.alloc(0)?, buffers.each_mut())?;
-        try_map(buffers, |buffer| self.download(&buffer))
+        self.with_arena(size_of::<u64>() * bins.iter().sum::<usize>(), |arena| {
+            let mut arena = arena.view_mut();
+            let mut histograms = try_map(bins, |bins| arena.take(bins))?;
+            self.with_temp(0, |temp| run(temp, histograms.each_mut()))?;
+            try_map(histograms, |histogram| self.download(&histogram))
+        })
     }
 }
 

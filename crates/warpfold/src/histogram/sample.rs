@@ -7,6 +7,7 @@ use warpfold_kernels::histogram::{
     ByValue, Estimate, FloatBins, IntegerBins, Lattice, Narrow, Search, Wide,
 };
 use warpfold_kernels::number::{Float, WordOf};
+use warpfold_kernels::ops::Order;
 use warpfold_kernels::table::histogram::Histograms;
 
 /// A type that can be binned. Each [`Number`] type is one, but generic code has to name this bound. This trait
@@ -69,6 +70,9 @@ pub trait Binning: Number {
         closed: bool,
         bins: u32,
     ) -> Result<Option<Self::__Even>, &'static str>;
+
+    /// The least value that is not below `bound`, which is not NaN. For a float zero that is -0.0.
+    fn __first_from(bound: Self::__Bound) -> Option<Self>;
 
     fn __search(search: Search<Self::__Unsigned>) -> Self::__Search;
 }
@@ -171,6 +175,8 @@ macro_rules! integers {
                 Ok(IntegerBins::new(lo, hi + i128::from(closed), bins, Self::MIN.into(), Self::MAX.into()))
             }
 
+            fn __first_from(bound: i128) -> Option<Self> { bound.max(Self::MIN.into()).try_into().ok() }
+
             fn __search(search: Search<$unsigned>) -> $search { $wrap(search) }
         }
 
@@ -186,7 +192,7 @@ macro_rules! integers {
 }
 
 macro_rules! floats {
-    ($($ty:ty: $native:ty, $unsigned:ty;)*) => {$(
+    ($($ty:ty: $native:ty, $unsigned:ty, $round:expr;)*) => {$(
         impl Sample for $ty {}
         impl Level<$ty> for $ty {}
 
@@ -207,6 +213,13 @@ macro_rules! floats {
                 Ok(Some(FloatBins { lo, hi, last: if closed { hi } else { hi.next_down() }, bins }))
             }
 
+            fn __first_from(bound: $native) -> Option<Self> {
+                let (nearest, order): (Self, _) = ($round(bound), Order::<Self>::rising());
+                let next = || order.any_value(order.ordered_bits(nearest) + 1);
+                let first = if nearest.widen() < bound { next() } else { nearest };
+                Some(if first.widen() == 0.0 { $round(-0.0) } else { first })
+            }
+
             fn __search(search: Search<$unsigned>) -> Self::__Search { search }
         }
     )*};
@@ -224,14 +237,14 @@ integers! {
 }
 
 floats! {
-    f32: f32, u32;
-    f64: f64, u64;
+    f32: f32, u32, f32::from;
+    f64: f64, u64, f64::from;
 }
 
 #[cfg(feature = "half")]
 floats! {
-    half::f16: f32, u16;
-    half::bf16: f32, u16;
+    half::f16: f32, u16, half::f16::from_f32;
+    half::bf16: f32, u16, half::bf16::from_f32;
 }
 
 #[cfg(feature = "half")]

@@ -56,7 +56,7 @@ impl<B: Backend, T, I: Input<B, T>, C: Input<B, u64>> Input<B, T> for Counted<'_
         }
         let ([items_guard, _], [count_guard, _]) = (items.guards, count.guards);
         Ok(Loan {
-            limit: Some(count.address),
+            limit: Some((count.address, count.owner)),
             owner: items.owner,
             guards: [items_guard, count_guard],
             ..Loan::new(items.address, items.len)

@@ -1,11 +1,12 @@
 //! Device memory as the primitives take it.
 
+mod allocation;
 mod buffer;
 mod counted;
 mod temp;
 mod view;
 
-pub(crate) use buffer::Allocation;
+pub(crate) use allocation::Allocation;
 pub use buffer::Buffer;
 pub use counted::Counted;
 #[cfg(any(feature = "cust", feature = "cudarc-019"))]
@@ -47,7 +48,24 @@ pub trait Output<B: Backend, T>: Input<B, T> {
 pub(crate) struct Guard<'a> {
     #[cfg(feature = "cudarc-019")]
     _record: Option<cudarc::driver::SyncOnDrop<'a>>,
+    #[cfg(feature = "cudarc-019")]
+    _join: Option<Join<'a>>,
     borrow: PhantomData<&'a ()>,
+}
+
+/// Has one stream wait for another when it is dropped.
+#[cfg(feature = "cudarc-019")]
+#[derive(Debug)]
+pub(crate) struct Join<'a> {
+    pub(crate) waiting: std::sync::Arc<cudarc::driver::CudaStream>,
+    pub(crate) working: &'a cudarc::driver::CudaStream,
+}
+
+#[cfg(feature = "cudarc-019")]
+impl Drop for Join<'_> {
+    fn drop(&mut self) {
+        self.working.context().record_err(self.waiting.join(self.working));
+    }
 }
 
 /// Memory lent to one call. Users cannot name this type, which seals the traits that return it.
@@ -55,8 +73,8 @@ pub(crate) struct Guard<'a> {
 pub struct Loan<'a> {
     pub(crate) address: u64,
     pub(crate) len: usize,
-    /// The address of a count that cuts the length short.
-    pub(crate) limit: Option<u64>,
+    /// The address and the allocation of a count that cuts the length short.
+    pub(crate) limit: Option<(u64, Option<&'a Allocation>)>,
     /// The allocation, if warpfold made it.
     pub(crate) owner: Option<&'a Allocation>,
     /// For owned temp storage, the size of the private state that it begins with; else 0.
@@ -78,8 +96,12 @@ impl<'a> Loan<'a> {
     }
 
     #[cfg(feature = "cudarc-019")]
-    pub(crate) fn recording(mut self, record: cudarc::driver::SyncOnDrop<'a>) -> Self {
-        self.guards[0]._record = Some(record);
+    pub(crate) fn recording(
+        mut self,
+        record: cudarc::driver::SyncOnDrop<'a>,
+        join: Option<Join<'a>>,
+    ) -> Self {
+        self.guards[0] = Guard { _record: Some(record), _join: join, borrow: PhantomData };
         self
     }
 }

@@ -58,6 +58,7 @@ pub struct TempStorage<B> {
 }
 
 impl<B: Backend> TempStorage<B> {
+    /// The queue's stream fills the private state before any later work.
     pub(crate) fn new(device: &Arc<dyn Device>, bytes: usize) -> Result<Self> {
         let private_bytes = Layout::private_bytes(device.limits().state_bytes.min(bytes as u64));
         // SAFETY: the new allocation begins with these bytes.
@@ -74,6 +75,14 @@ impl<B: Backend> TempStorage<B> {
     /// The size that it was made with.
     pub fn bytes(&self) -> usize {
         self.bytes
+    }
+}
+
+impl<B> TempStorage<B> {
+    /// The same storage with another back end in its type.
+    pub(crate) fn relabelled<C>(self) -> TempStorage<C> {
+        let Self { allocation, private_bytes, bytes, .. } = self;
+        TempStorage { allocation, private_bytes, bytes, backend: PhantomData }
     }
 }
 

@@ -1,11 +1,12 @@
 //! Borrowed parts of device memory.
 
-use super::{Input, Loan, Output};
+use super::{Allocation, Input, Loan, Output};
 use crate::device::Backend;
 use crate::{Error, Result};
 use bytemuck::Pod;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
 /// Device items borrowed for reading: a sub-range of a buffer, or a typed part of a byte arena.
 ///
@@ -16,8 +17,17 @@ use std::ops::{Bound, RangeBounds};
 pub struct View<'a, B, T> {
     address: u64,
     len: usize,
+    owner: Owner<'a>,
     marker: PhantomData<&'a fn() -> (B, T)>,
 }
+
+/// The allocation behind a view, if warpfold made it.
+#[derive(Clone, Copy, Debug)]
+struct Owner<'a>(Option<&'a Allocation>);
+
+// All that a view can change in an allocation is its list of guests, which a panic leaves whole.
+impl UnwindSafe for Owner<'_> {}
+impl RefUnwindSafe for Owner<'_> {}
 
 impl<B, T> Clone for View<'_, B, T> {
     fn clone(&self) -> Self {
@@ -37,7 +47,26 @@ impl<'a, B: Backend, T: Pod> View<'a, B, T> {
     /// The items must stay allocated, and must not be written except in the stream order of the queue
     /// that reads them, for `'a` and until all work that was queued on the view is done.
     pub unsafe fn from_raw(address: u64, len: usize) -> Self {
-        Self { address, len, marker: PhantomData }
+        Self { address, len, owner: Owner(None), marker: PhantomData }
+    }
+
+    /// # Safety
+    ///
+    /// `allocation` must hold `len` items, which nothing writes for `'a`.
+    pub(super) unsafe fn of(allocation: &'a Allocation, len: usize) -> Self {
+        Self {
+            address: allocation.address,
+            len,
+            owner: Owner(Some(allocation)),
+            marker: PhantomData,
+        }
+    }
+
+    /// # Safety
+    ///
+    /// Nothing else may use the items for `'a`.
+    pub(super) unsafe fn writable(self) -> ViewMut<'a, B, T> {
+        ViewMut(self)
     }
 
     /// The device address of the first item.
@@ -95,11 +124,16 @@ impl<'a, B: Backend, T: Pod> View<'a, B, T> {
                 format!("whole items of {size} bytes"),
             ));
         }
-        Ok(View { address: self.address, len: bytes / size, marker: PhantomData })
+        Ok(View {
+            address: self.address,
+            len: bytes / size,
+            owner: self.owner,
+            marker: PhantomData,
+        })
     }
 
     pub(crate) fn loan(self) -> Loan<'a> {
-        Loan::new(self.address, self.len)
+        Loan { owner: self.owner.0, ..Loan::new(self.address, self.len) }
     }
 }
 

@@ -97,9 +97,10 @@ macro_rules! extreme {
 
             #[doc = concat!("[`DeviceReduce::", stringify!($arg), "`] in one call. `None` for an input that is empty or all NaN.")]
             pub fn $arg<T: Number>(&self, input: &impl Input<B, T>) -> Result<Option<(usize, T)>> {
-                let (plan, mut value) = (DeviceReduce::$arg(self, self.capacity(input)?)?, self.alloc(1)?);
-                let index = self.scalar_of(plan.temp_storage_bytes(), |temp, index| plan.run(temp, input, index, &mut value))?;
-                Ok((index != NO_INDEX).then_some((index as usize, self.download(&value)?[0])))
+                let plan = DeviceReduce::$arg(self, self.capacity(input)?)?;
+                let (index, value) =
+                    self.pair_of(plan.temp_storage_bytes(), |temp, index, value| plan.run(temp, input, index, value))?;
+                Ok((index != NO_INDEX).then_some((index as usize, value)))
             }
         }
     };
@@ -192,10 +193,9 @@ impl<B: Backend> Queue<B> {
     }
 
     fn ends_of<T: Number>(&self, order: Order<T>, input: &impl Input<B, T>) -> Result<(T, T)> {
-        let (plan, mut max) = (DeviceReduce::min_max(self, self.capacity(input)?)?, self.alloc(1)?);
-        let min = self.scalar_of(plan.temp_storage_bytes(), |temp, min| {
-            plan.run_over(order, temp, input, (min, &mut max))
-        })?;
-        Ok((min, self.download(&max)?[0]))
+        let plan = DeviceReduce::min_max(self, self.capacity(input)?)?;
+        self.pair_of(plan.temp_storage_bytes(), |temp, min, max| {
+            plan.run_over(order, temp, input, (min, max))
+        })
     }
 }

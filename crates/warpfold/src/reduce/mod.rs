@@ -8,7 +8,7 @@ mod custom;
 mod extremes;
 mod sum;
 
-pub use by_key::ReduceByKey;
+pub use by_key::{ReduceByKey, SumByKey};
 pub use custom::{CountIf, Reduce, TransformReduce};
 pub use extremes::{ArgMax, ArgMin, Max, Min, MinMax};
 pub use sum::Sum;

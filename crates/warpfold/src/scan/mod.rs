@@ -34,8 +34,8 @@ impl<B: Backend> Queue<B> {
         temp_bytes: usize,
         run: impl FnOnce(&mut TempStorage<B>, &mut Buffer<B, S>) -> Result<()>,
     ) -> Result<Buffer<B, S>> {
-        let (mut temp, mut output) = (self.temp_storage(temp_bytes)?, self.alloc(capacity)?);
-        run(&mut temp, &mut output)?;
-        self.synchronize().map(|()| output.truncated(len))
+        let mut output = self.unwritten(capacity)?;
+        self.with_temp(temp_bytes, |temp| run(temp, &mut output))?;
+        self.fitted(self.complete(output)?, len)
     }
 }

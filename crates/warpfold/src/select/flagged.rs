@@ -2,26 +2,26 @@
 
 use super::DeviceSelect;
 use super::launch::Run;
-use crate::device::{Function, code};
+use super::moving::{self, Moving};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, Temp, kind};
 use bytemuck::Pod;
-use warpfold_kernels::kinds;
 use warpfold_kernels::select::{Passes, Values};
+
+type Kernel<T, F, P> = Moving<F, T, Passes<P>, Values<T>>;
 
 plan! {
     /// The plan of [`DeviceSelect::flagged`].
-    SelectFlagged<T> where [T: Pod] has Function<kinds::SelectFlaggedIf<T, u8, Is<u8>>>
+    SelectFlagged<T> where [T: Pod] has Kernel<T, u8, Is<u8>>
 }
 
 plan! {
     /// The plan of [`DeviceSelect::flagged_if`].
-    SelectFlaggedIf<T, F, P = Is<F>> where [T: Pod, F: Pod, P: Predicate<F>] has Function<kinds::SelectFlaggedIf<T, F, P>>
+    SelectFlaggedIf<T, F, P = Is<F>> where [T: Pod, F: Pod, P: Predicate<F>] has Kernel<T, F, P>
 }
 
 impl<B: Backend> DeviceSelect<B> {
-    /// Plans to keep the items whose flag, a byte, is not zero. An item is any `Pod` type of 1, 2, 4, 8, 12
-    /// or 16 bytes.
+    /// Plans to keep the items whose flag, a byte, is not zero. An item is any `Pod` type of up to 512 bytes.
     ///
     /// ```
     /// # use warpfold::*;
@@ -38,8 +38,8 @@ impl<B: Backend> DeviceSelect<B> {
 
     /// Plans to keep the items whose flag passes a predicate, so that one array can decide for several.
     ///
-    /// With an [`Is`], flags are any built-in type and items any `Pod` type of 1, 2, 4, 8, 12 or 16 bytes.
-    /// With a predicate of your own, both may be any `Pod` type.
+    /// Items are any `Pod` type of up to 512 bytes. With an [`Is`], flags are any built-in type, and with a predicate of
+    /// your own any `Pod` type.
     ///
     /// ```
     /// # use warpfold::*;
@@ -56,14 +56,18 @@ impl<B: Backend> DeviceSelect<B> {
     where
         P: Predicate<F> + Compiled<kind::SelectFlaggedIf, T, F>,
     {
-        Plan::select(queue, max_items, code!(B, kind::SelectFlaggedIf::__images::<T, F, P>().0))
+        let code = const {
+            // SAFETY: the promise of `Compiled`.
+            unsafe {
+                moving::code::<B, F, T, Passes<P>, Values<T>>(P::__IMAGES[0], P::__MOVES_RECORDS)
+            }
+        };
+        moving::plan::<B, F, T, Passes<P>, Values<T>>(queue, max_items, code)
             .map(SelectFlaggedIf::new)
     }
 }
 
-impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>>
-    Plan<B, Function<kinds::SelectFlaggedIf<T, F, P>>>
-{
+impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>> Plan<B, Kernel<T, F, P>> {
     fn run_flagged(
         &self,
         temp: &mut impl Temp<B>,
@@ -76,7 +80,7 @@ impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>>
             .with_values(("input", input))?;
         let output = run.call.output("output", output)?;
         // SAFETY: the output is from this run.
-        unsafe { run.launch(Passes(predicate), Values::<T>(output)) }
+        unsafe { moving::launch(run, Passes(predicate), Values::<T>(output)) }
     }
 
     fn run_flagged_in_place(
@@ -89,7 +93,7 @@ impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>>
         let (run, output) = Run::new(self, temp, ("flags", flags), ("num_selected", count))?
             .with_values_in_place(items)?;
         // SAFETY: the output is from this run.
-        unsafe { run.launch(Passes(predicate), Values::<T>(output)) }
+        unsafe { moving::launch(run, Passes(predicate), Values::<T>(output)) }
     }
 }
 

@@ -18,24 +18,25 @@ impl<B: Backend, K: Pod, V: Source, R: Rule<K>, S: Sink<K, V::Item>> SelectPlan<
         max_items: usize,
         code: Code<Select<Span<K>, V, R, S>>,
     ) -> Result<Self> {
-        Self::of::<(K, V::Item)>(queue, max_items, Select::<Span<K>, V, R, S>::temp_bytes, code)
+        let size = |limits: &_, items| Select::<Span<K>, V, R, S>::temp_bytes(limits, items, 0);
+        Self::of::<(K, V::Item)>(queue, max_items, size, code)
     }
 }
 
-/// A run of the kernel `F` whose inputs are checked.
+/// A run of the kernels `F` whose inputs are checked.
 pub(crate) struct Run<'a, B, F, K, V> {
     pub(crate) call: Call<'a, B>,
-    function: Function<F>,
+    pub(super) kernels: F,
     keys: Named<InputSpan<K>>,
-    values: Counted<V>,
+    pub(super) values: Counted<V>,
     count: SpanMut<u64>,
     in_place: bool,
 }
 
-impl<'a, B: Backend, F, K: Pod> Run<'a, B, F, K, Absent> {
+impl<'a, B: Backend, F: Copy, K: Pod> Run<'a, B, F, K, Absent> {
     /// A run over one input, or over keys that [`Self::with_values`] adds to.
     pub(crate) fn new(
-        plan: &'a Plan<B, Function<F>>,
+        plan: &'a Plan<B, F>,
         temp: &'a mut impl Temp<B>,
         keys: Named<&'a impl Input<B, K>>,
         count: Named<&'a mut impl Output<B, u64>>,
@@ -43,12 +44,12 @@ impl<'a, B: Backend, F, K: Pod> Run<'a, B, F, K, Absent> {
         let mut call = plan.begin(temp)?;
         let keys = (keys.0, plan.input(&mut call, keys.0, keys.1)?);
         let (count, values) = (call.scalar(count.0, count.1)?, Counted::whole(Absent));
-        Ok(Self { call, function: plan.kernels, keys, values, count, in_place: false })
+        Ok(Self { call, kernels: plan.kernels, keys, values, count, in_place: false })
     }
 
     /// A run that overwrites its keys, and those as an output.
     pub(crate) fn in_place(
-        plan: &'a Plan<B, Function<F>>,
+        plan: &'a Plan<B, F>,
         temp: &'a mut impl Temp<B>,
         items: &'a mut impl Output<B, K>,
         count: &'a mut impl Output<B, u64>,
@@ -57,7 +58,7 @@ impl<'a, B: Backend, F, K: Pod> Run<'a, B, F, K, Absent> {
         let items = plan.in_place(&mut call, "items", items)?;
         let (keys, values) = (("items", Counted::whole(items.span())), Counted::whole(Absent));
         let count = call.scalar("num_selected", count)?;
-        Ok((Self { call, function: plan.kernels, keys, values, count, in_place: true }, items))
+        Ok((Self { call, kernels: plan.kernels, keys, values, count, in_place: true }, items))
     }
 
     pub(crate) fn with_values<V: Pod>(
@@ -83,15 +84,13 @@ impl<'a, B: Backend, F, K: Pod> Run<'a, B, F, K, Absent> {
         (argument, values): Named<InputSpan<V>>,
         in_place: bool,
     ) -> Result<Run<'a, B, F, K, Span<V>>> {
-        let Self { call, function, keys, count, .. } = self;
+        let Self { call, kernels, keys, count, .. } = self;
         Error::check_parallel((argument, values.source.len()), (keys.0, keys.1.source.len()))?;
-        Ok(Run { call, function, keys, values, count, in_place })
+        Ok(Run { call, kernels, keys, values, count, in_place })
     }
 }
 
-impl<'a, B: Backend, K: Pod, V: Source, R: Rule<K>, S: Sink<K, V::Item>>
-    Run<'a, B, Select<Span<K>, V, R, S>, K, V>
-{
+impl<'a, B: Backend, F, K: Pod, V> Run<'a, B, F, K, V> {
     /// An output for a partition, which fills it from both ends.
     pub(crate) fn whole_output<T: Pod>(
         &mut self,
@@ -99,7 +98,30 @@ impl<'a, B: Backend, K: Pod, V: Source, R: Rule<K>, S: Sink<K, V::Item>>
     ) -> Result<SpanMut<T>> {
         self.call.output_of(self.keys.1.source.len(), "output", output)
     }
+}
 
+impl<'a, B: Backend, F, K: Pod, V: Pod> Run<'a, B, F, K, Span<V>> {
+    /// The same run, by another kernel that sees the values as `source` does.
+    pub(super) fn by<G, W>(
+        self,
+        kernels: G,
+        source: impl FnOnce(Span<V>) -> W,
+    ) -> Run<'a, B, G, K, W> {
+        let Self { call, keys, values, count, in_place, .. } = self;
+        Run {
+            call,
+            kernels,
+            keys,
+            values: Counted { source: source(values.source), count: values.count },
+            count,
+            in_place,
+        }
+    }
+}
+
+impl<B: Backend, K: Pod, V: Source, R: Rule<K>, S: Sink<K, V::Item>>
+    Run<'_, B, Function<Select<Span<K>, V, R, S>>, K, V>
+{
     /// Enqueues the select.
     ///
     /// # Safety
@@ -116,6 +138,6 @@ impl<'a, B: Backend, K: Pod, V: Source, R: Rule<K>, S: Sink<K, V::Item>>
             self.in_place,
         );
         // SAFETY: the inputs and the count are from this call, and the caller vouches for the rest.
-        unsafe { self.call.launch(self.function, &launch) }
+        unsafe { self.call.launch(self.kernels, &launch) }
     }
 }

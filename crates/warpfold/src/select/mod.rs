@@ -5,6 +5,7 @@
 
 mod flagged;
 pub(crate) mod launch;
+mod moving;
 mod partition;
 mod predicate;
 mod unique;
@@ -14,7 +15,7 @@ pub use partition::{DevicePartition, PartitionFlagged, PartitionIf};
 pub use predicate::{SelectIf, SelectIndices};
 pub use unique::{SelectUnique, SelectUniqueByKey};
 
-use crate::{Backend, Buffer, Queue, Result, TempStorage};
+use crate::{Backend, Buffer, Queue, Result, TempStorage, ViewMut};
 use bytemuck::Pod;
 use std::marker::PhantomData;
 
@@ -28,9 +29,10 @@ impl<B: Backend> Queue<B> {
         &self,
         len: usize,
         temp_bytes: usize,
-        run: impl FnOnce(&mut TempStorage<B>, &mut Buffer<B, T>, &mut Buffer<B, u64>) -> Result<()>,
+        run: impl FnOnce(&mut TempStorage<B>, &mut Buffer<B, T>, &mut ViewMut<'_, B, u64>) -> Result<()>,
     ) -> Result<Buffer<B, T>> {
-        self.output_and_count(len, temp_bytes, run).map(|(output, count)| output.truncated(count))
+        let (output, count) = self.output_and_count(len, temp_bytes, run)?;
+        self.fitted(output, count)
     }
 
     /// [`Self::selection`] of keys, each with a value in a second buffer.
@@ -42,14 +44,14 @@ impl<B: Backend> Queue<B> {
             &mut TempStorage<B>,
             &mut Buffer<B, K>,
             &mut Buffer<B, V>,
-            &mut Buffer<B, u64>,
+            &mut ViewMut<'_, B, u64>,
         ) -> Result<()>,
     ) -> Result<(Buffer<B, K>, Buffer<B, V>)> {
-        let mut values = self.alloc(len)?;
+        let mut values = self.unwritten(len)?;
         let (keys, count) = self.output_and_count(len, temp_bytes, |temp, keys, count| {
             run(temp, keys, &mut values, count)
         })?;
-        Ok((keys.truncated(count), values.truncated(count)))
+        Ok((self.fitted(keys, count)?, self.fitted(values, count)?))
     }
 
     /// Has `run` write a new buffer of `len` items and a count.
@@ -57,9 +59,9 @@ impl<B: Backend> Queue<B> {
         &self,
         len: usize,
         temp_bytes: usize,
-        run: impl FnOnce(&mut TempStorage<B>, &mut Buffer<B, T>, &mut Buffer<B, u64>) -> Result<()>,
+        run: impl FnOnce(&mut TempStorage<B>, &mut Buffer<B, T>, &mut ViewMut<'_, B, u64>) -> Result<()>,
     ) -> Result<(Buffer<B, T>, u64)> {
-        let mut output = self.alloc(len)?;
+        let mut output = self.unwritten(len)?;
         let count = self.scalar_of(temp_bytes, |temp, count| run(temp, &mut output, count))?;
         Ok((output, count))
     }

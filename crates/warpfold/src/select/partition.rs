@@ -1,6 +1,7 @@
 //! A select that keeps the rejected items too.
 
 use super::launch::Run;
+use super::moving::{self, Moving};
 use crate::device::{Function, code};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, Temp, kind};
@@ -24,7 +25,7 @@ plan! {
 
 plan! {
     /// The plan of [`DevicePartition::flagged`].
-    PartitionFlagged<T> where [T: Pod] has Function<table::PartitionFlagged<T>>
+    PartitionFlagged<T> where [T: Pod] has Moving<u8, T, Passes<Is<u8>>, Values<T, true>>
 }
 
 impl<B: Backend> DevicePartition<B> {
@@ -46,7 +47,7 @@ impl<B: Backend> DevicePartition<B> {
     }
 
     /// Plans to partition by flags, which are bytes that select when not zero. An item is any `Pod` type of
-    /// 1, 2, 4, 8, 12 or 16 bytes.
+    /// up to 512 bytes.
     ///
     /// ```
     /// # use warpfold::*;
@@ -57,8 +58,16 @@ impl<B: Backend> DevicePartition<B> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn flagged<T: Pod>(queue: &Queue<B>, max_items: usize) -> Result<PartitionFlagged<B, T>> {
-        Plan::select(queue, max_items, code!(B, table::partition_flagged::<T>()))
-            .map(PartitionFlagged::new)
+        let code = const {
+            // SAFETY: items are only moved, so the kernel for any of the same size will do.
+            unsafe {
+                moving::code::<B, u8, T, _, Values<T, true>>(
+                    table::partition_flagged::<T>(),
+                    table::is_record::<T>(),
+                )
+            }
+        };
+        moving::plan(queue, max_items, code).map(PartitionFlagged::new)
     }
 }
 
@@ -94,7 +103,7 @@ impl<B: Backend, T: Pod> PartitionFlagged<B, T> {
         let mut run = run.with_values(("input", input))?;
         let output = run.whole_output(output)?;
         // SAFETY: the outputs are from this run.
-        unsafe { run.launch(Passes(Is::not_equal_to(0)), Values::<T, true>(output)) }
+        unsafe { moving::launch(run, Passes(Is::not_equal_to(0)), Values::<T, true>(output)) }
     }
 }
 
@@ -114,7 +123,7 @@ impl<B: Backend> Queue<B> {
             plan.temp_storage_bytes(),
             |temp, output, count| plan.run(temp, input, output, count, predicate),
         )?;
-        Ok((output.truncated(self.len(input)?), count as usize))
+        Ok((self.fitted(output, self.len(input)?)?, count as usize))
     }
 
     /// [`DevicePartition::flagged`] in one call: all the items, and how many were selected.
@@ -129,6 +138,6 @@ impl<B: Backend> Queue<B> {
             plan.temp_storage_bytes(),
             |temp, output, count| plan.run(temp, input, flags, output, count),
         )?;
-        Ok((output.truncated(self.len(input)?.min(self.len(flags)?)), count as usize))
+        Ok((self.fitted(output, self.len(input)?.min(self.len(flags)?))?, count as usize))
     }
 }

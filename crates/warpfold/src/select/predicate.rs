@@ -139,7 +139,7 @@ impl<B: Backend> Queue<B> {
         let bytes = plan.temp_storage_bytes();
         // Indices can be eight times the size of the input, so a first pass only counts them.
         let count = self.scalar_of(bytes, |temp, count| {
-            plan.run(temp, input, &mut self.alloc(0)?, count, predicate)
+            plan.run(temp, input, &mut self.unwritten(0)?, count, predicate)
         })?;
         self.selection(count as usize, bytes, |temp, output, count| {
             plan.run(temp, input, output, count, predicate)

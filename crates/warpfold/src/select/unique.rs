@@ -2,6 +2,7 @@
 
 use super::DeviceSelect;
 use super::launch::Run;
+use super::moving::{self, Moving};
 use crate::device::{Function, code};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Key, Output, Queue, Result, Temp, kind};
@@ -16,7 +17,7 @@ plan! {
 
 plan! {
     /// The plan of [`DeviceSelect::unique_by_key`].
-    SelectUniqueByKey<K, V> where [K: Key, V: Pod] has Function<kinds::SelectUniqueByKey<K, V>>
+    SelectUniqueByKey<K, V> where [K: Key, V: Pod] has Moving<K, V, FirstOfRun, WithKeys<K, Values<V>>>
 }
 
 impl<B: Backend> DeviceSelect<B> {
@@ -37,8 +38,7 @@ impl<B: Backend> DeviceSelect<B> {
             .map(SelectUnique::new)
     }
 
-    /// Plans to keep the first key of each run, and its value. With built-in keys, a value is any `Pod`
-    /// type of 1, 2, 4, 8, 12 or 16 bytes.
+    /// Plans to keep the first key of each run, and its value. A value is any `Pod` type of up to 512 bytes.
     ///
     /// ```
     /// # use warpfold::*;
@@ -54,8 +54,16 @@ impl<B: Backend> DeviceSelect<B> {
     where
         K: Key + Compiled<kind::SelectUniqueByKey, K, V>,
     {
-        Plan::select(queue, max_items, code!(B, kind::SelectUniqueByKey::__images::<K, V>().0))
-            .map(SelectUniqueByKey::new)
+        let code = const {
+            // SAFETY: the promise of `Compiled`.
+            unsafe {
+                moving::code::<B, K, V, _, WithKeys<K, Values<V>>>(
+                    K::__IMAGES[0],
+                    K::__MOVES_RECORDS,
+                )
+            }
+        };
+        moving::plan(queue, max_items, code).map(SelectUniqueByKey::new)
     }
 }
 
@@ -106,7 +114,7 @@ impl<B: Backend, K: Key, V: Pod> SelectUniqueByKey<B, K, V> {
             Values::<V>(run.call.output("output_values", output_values)?),
         );
         // SAFETY: the outputs are from this run.
-        unsafe { run.launch(FirstOfRun::of::<K>(), sink) }
+        unsafe { moving::launch(run, FirstOfRun::of::<K>(), sink) }
     }
 }
 

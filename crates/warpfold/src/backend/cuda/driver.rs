@@ -9,6 +9,7 @@ use std::ffi::{CStr, c_char, c_void};
 pub(crate) type Handle = usize;
 
 pub(super) const OUT_OF_MEMORY: u32 = 2;
+const NULL_STREAM_IN_CAPTURE: u32 = 906;
 
 /// The results that a fault in a kernel leaves on its context for good.
 const KERNEL_FAULTS: [u32; 9] = [700, 702, 710, 714, 715, 716, 717, 718, 719];
@@ -16,6 +17,7 @@ const KERNEL_FAULTS: [u32; 9] = [700, 702, 710, 714, 715, 716, 717, 718, 719];
 macro_rules! driver {
     ($(fn $name:ident($($argument:ident: $ty:ty),*);)*) => {
         #[allow(non_snake_case)]
+        #[derive(Clone)]
         pub(crate) struct Driver {
             error_name: unsafe extern "C" fn(u32, *mut *const c_char) -> u32,
             $($name: unsafe extern "C" fn($($ty),*) -> u32,)*
@@ -60,9 +62,21 @@ driver! {
     fn cuStreamGetCtx(stream: Handle, context: *mut Handle);
     fn cuStreamIsCapturing(stream: Handle, status: *mut u32);
     fn cuStreamSynchronize(stream: Handle);
+    fn cuStreamWaitEvent(stream: Handle, event: Handle, flags: u32);
+    fn cuThreadExchangeStreamCaptureMode(mode: *mut u32);
+    fn cuEventCreate(event: *mut Handle, flags: u32);
+    fn cuEventRecord(event: Handle, stream: Handle);
+    fn cuEventDestroy_v2(event: Handle);
     fn cuPointerGetAttributes(count: u32, attributes: *const u32, values: *const *mut c_void, address: u64);
     fn cuMemAlloc_v2(address: *mut u64, bytes: usize);
     fn cuMemFree_v2(address: u64);
+    fn cuMemPoolCreate(pool: *mut Handle, properties: *const c_void);
+    fn cuMemPoolSetAttribute(pool: Handle, attribute: u32, value: *const u64);
+    fn cuMemPoolTrimTo(pool: Handle, bytes: usize);
+    fn cuMemPoolDestroy(pool: Handle);
+    fn cuMemAllocFromPoolAsync(address: *mut u64, bytes: usize, pool: Handle, stream: Handle);
+    fn cuMemFreeAsync(address: u64, stream: Handle);
+    fn cuMemcpyDtoDAsync_v2(into: u64, from: u64, bytes: usize, stream: Handle);
     fn cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: Handle);
     fn cuMemcpyHtoDAsync_v2(into: u64, from: *const u8, bytes: usize, stream: Handle);
     fn cuMemcpyDtoHAsync_v2(into: *mut u8, from: u64, bytes: usize, stream: Handle);
@@ -97,6 +111,11 @@ impl Driver {
             name.map_or("an unknown error".into(), |name| name.to_string_lossy().into_owned());
         if KERNEL_FAULTS.contains(&code) {
             Error::EarlierFault { cause: name }
+        } else if code == NULL_STREAM_IN_CAPTURE {
+            Error::unsupported(
+                "the queue is on the null stream, and work there would spoil the graph that another stream is \
+                 capturing; give the queue a stream of its own, or capture on a non-blocking stream",
+            )
         } else {
             Error::Driver { call, code, name }
         }

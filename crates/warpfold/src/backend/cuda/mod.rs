@@ -2,29 +2,27 @@
 
 mod context;
 mod driver;
+mod modules;
+mod pool;
+mod stream;
 
 pub(super) use driver::{Driver, Handle};
 
-use crate::device::{Device, Entered, RawCode, RawFunction, Region, lock};
+use crate::device::{Device, Entered, Guests, RawCode, RawFunction, Region, Restore, lock};
 use crate::{Error, Result};
 use context::Context;
-use driver::{OUT_OF_MEMORY, get};
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use driver::get;
+use std::sync::{Arc, Mutex, Weak};
+use stream::Stream;
 use warpfold_kernels::launch::{Geometry, Limits};
 
-const PER_THREAD_STREAM: Handle = 2;
-
 pub(super) struct Gpu {
-    stream: Handle,
+    stream: Stream,
     /// Keeps the stream alive. It is dropped before the context is let go.
     owner: Option<Box<dyn Send + Sync>>,
-    context: Context,
-    limits: Limits,
-    /// Module and function by their PTX, so that two kernels are shared only if they are the same.
-    modules: Mutex<HashMap<&'static str, (Handle, Handle)>>,
-    /// Allocations that were dropped during a graph capture, when freeing is not allowed.
-    unfreed: Mutex<Vec<u64>>,
+    context: Arc<Context>,
+    /// Allocations that were dropped while a graph capture forbade freeing them.
+    unfreed: Mutex<Vec<(u64, Guests)>>,
 }
 
 impl Gpu {
@@ -38,119 +36,71 @@ impl Gpu {
         context: Option<Handle>,
         owner: impl Send + Sync + 'static,
     ) -> Result<Arc<dyn Device>> {
-        if stream == PER_THREAD_STREAM {
-            return Err(Error::unsupported(
-                "the per-thread stream is a different stream on each thread, so it cannot order a queue's work; \
-                 use a stream of your own",
-            ));
-        }
         let driver = Driver::load()?;
         // SAFETY: the caller's promise.
-        let context = unsafe {
+        let (stream, context) = unsafe {
             let handle =
                 context.map_or_else(|| get(|out| driver.cuStreamGetCtx(stream, out)), Ok)?;
-            Context::new(driver, handle)?
+            let context = Context::shared(driver, handle)?;
+            (context.inside(|| Stream::new(&context.driver, stream))?, context)
         };
-        let (limits, owner) = (context.limits()?, Some(Box::new(owner) as _));
         Ok(Arc::new(Self {
             stream,
-            owner,
+            owner: Some(Box::new(owner)),
             context,
-            limits,
-            modules: Mutex::default(),
             unfreed: Mutex::default(),
         }))
     }
 
-    fn driver(&self) -> &Driver {
-        &self.context.driver
+    fn enqueue<R>(&self, work: impl FnOnce(&Driver, Handle) -> Result<R>) -> Result<R> {
+        let driver = &self.context.driver;
+        self.stream.enqueue(driver, |stream| work(driver, stream))
     }
 
-    fn compile(&self, name: &'static str, ptx: &str) -> Result<(Handle, Handle)> {
-        const ERROR_LOG_AND_ITS_SIZE: [u32; 2] = [5, 6];
-        const MAX_DYNAMIC_SHARED_BYTES: u32 = 8;
-        let (driver, text, mut log) = (self.driver(), format!("{ptx}\0"), vec![0_u8; 8192]);
-        let mut values = [log.as_mut_ptr().expose_provenance(), log.len()];
-        let options = ERROR_LOG_AND_ITS_SIZE.as_ptr();
-
-        // SAFETY: the text ends in a zero, the log has the size given, and the other pointers are to locals.
-        unsafe {
-            let module = match get(|out| {
-                driver.cuModuleLoadDataEx(out, text.as_ptr(), 2, options, values.as_mut_ptr())
-            }) {
-                Err(Error::Driver { name: cause, .. }) => {
-                    return Err(load_error(
-                        name,
-                        cause,
-                        ptx,
-                        get(|out| driver.cuDriverGetVersion(out))?,
-                        &log,
-                    ));
-                }
-                loaded => loaded?,
-            };
-            let function = get(|out| driver.cuModuleGetFunction(out, module, c"warpfold".as_ptr()))
-                .and_then(|function| {
-                    // This is state on the function, so it is raised once and for all plans.
-                    driver.cuFuncSetAttribute(
-                        function,
-                        MAX_DYNAMIC_SHARED_BYTES,
-                        self.limits.shared_bytes as i32,
-                    )?;
-                    Ok((module, function))
+    /// Frees the dropped allocations, but for those that a capture still holds up.
+    fn sweep(&self) {
+        // Waiting for a guest may drop it, and it then waits for its own guests, so no lock is held meanwhile.
+        let mut unfreed = std::mem::take(&mut *lock(&self.unfreed));
+        unfreed.retain(|(address, guests)| {
+            let is_due = !is_held_up(self.check_may_wait())
+                && guests.iter().filter_map(Weak::upgrade).all(|guest| settle(&*guest));
+            if is_due {
+                // SAFETY: the address is from `allocate`, and no other stream uses it any more. This fails only after
+                // a fault, which leaves the whole process without a device.
+                let _ = self.enqueue(|driver, stream| unsafe {
+                    self.context.pool.free(driver, *address, stream)
                 });
-            function.inspect_err(|_| _ = driver.cuModuleUnload(module))
-        }
-    }
-
-    /// Waits for the stream and frees what is due, unless a capture forbids both. Returns whether it did.
-    fn settle(&self) -> bool {
-        if matches!(self.check_may_wait(), Err(Error::Unsupported { .. })) {
-            return false;
-        }
-        // After a fault these fail, and the memory goes with the context.
-        let _ = self.synchronize();
-        for address in lock(&self.unfreed).drain(..) {
-            // SAFETY: the address is from `allocate`, and the stream is done with it.
-            let _ = unsafe { self.driver().cuMemFree_v2(address) };
-        }
-        true
+            }
+            !is_due
+        });
+        lock(&self.unfreed).append(&mut unfreed);
     }
 }
 
-fn load_error(
-    kernel: &'static str,
-    cause: String,
-    ptx: &str,
-    driver_version: i32,
-    log: &[u8],
-) -> Error {
-    let log =
-        log.split(|&byte| byte == 0).next().filter(|log| !log.is_empty()).unwrap_or(b"(empty)");
-    Error::KernelLoad {
-        kernel,
-        cause,
-        ptx_version: ptx
-            .lines()
-            .find_map(|line| line.strip_prefix(".version "))
-            .unwrap_or("?")
-            .into(),
-        driver_version: format!("{}.{}", driver_version / 1000, driver_version % 1000 / 10),
-        log: String::from_utf8_lossy(log).into_owned(),
-    }
+fn is_held_up(waited: Result<()>) -> bool {
+    matches!(waited, Err(Error::Unsupported { .. }))
+}
+
+/// Waits for a device unless a capture forbids it. Returns whether none of its work is left to run.
+fn settle(device: &dyn Device) -> bool {
+    !is_held_up(Entered::new(device).and_then(|device| device.wait()))
 }
 
 impl Device for Gpu {
     fn limits(&self) -> &Limits {
-        &self.limits
+        &self.context.limits
     }
 
-    fn enter(&self) -> Result<bool> {
+    fn address_space(&self) -> usize {
+        self.context.address_space()
+    }
+
+    fn enter(&self) -> Result<Restore> {
         self.context.enter()
     }
 
-    fn leave(&self) {
-        self.context.leave();
+    fn leave(&self, restore: Restore) {
+        self.context.leave(restore);
     }
 
     fn check(&self, argument: &'static str, region: &Region) -> Result<()> {
@@ -158,42 +108,40 @@ impl Device for Gpu {
     }
 
     fn check_may_wait(&self) -> Result<()> {
-        // SAFETY: the stream is live, and the pointer is to a local.
-        match get(|out| unsafe { self.driver().cuStreamIsCapturing(self.stream, out) })? {
-            0 => Ok(()),
-            _ => Err(Error::unsupported(
-                "this call allocates or waits, but the stream is capturing a graph; capture only the `run` of plans",
-            )),
-        }
+        self.stream.check_may_wait(&self.context.driver)
     }
 
     fn load(&self, code: RawCode) -> Result<RawFunction> {
         let no_ptx = || {
             Error::unsupported(format!("`{}` was built with no GPU back end enabled", code.name))
         };
-        let ptx = code.ptx.ok_or_else(no_ptx)?;
-        let mut modules = lock(&self.modules);
-        if !modules.contains_key(ptx) {
-            modules.insert(ptx, self.compile(code.name, ptx)?);
-        }
-        Ok(RawFunction { code, handle: modules[ptx].1 })
-    }
-
-    fn allocate(&self, bytes: usize) -> Result<u64> {
-        // SAFETY: the pointer is to a local.
-        get(|out| unsafe { self.driver().cuMemAlloc_v2(out, bytes.max(1)) }).map_err(|error| {
-            match error {
-                Error::Driver { code: OUT_OF_MEMORY, .. } => {
-                    Error::OutOfMemory { bytes: bytes as u128 }
-                }
-                other => other,
-            }
+        let Context { driver, resident, limits, .. } = &*self.context;
+        let kernel = (code.name, code.ptx.ok_or_else(no_ptx)?);
+        Ok(RawFunction {
+            code,
+            handle: resident.modules.function(driver, kernel, limits.shared_bytes)?,
         })
     }
 
-    unsafe fn free(&self, address: u64) {
-        lock(&self.unfreed).push(address);
-        self.settle();
+    fn allocate(&self, bytes: usize) -> Result<u64> {
+        self.sweep();
+        // SAFETY: the stream is live, and the device was entered.
+        self.enqueue(|driver, stream| unsafe { self.context.pool.allocate(driver, bytes, stream) })
+    }
+
+    unsafe fn free(&self, address: u64, guests: Guests) {
+        let Ok(_entered) = Entered::new(self) else {
+            // SAFETY: the caller's promise.
+            return unsafe { self.context.pool.free_orphan(&self.context.driver, address) };
+        };
+        lock(&self.unfreed).push((address, guests));
+        self.sweep();
+    }
+
+    fn release_memory(&self) -> Result<()> {
+        self.sweep();
+        self.synchronize()?;
+        self.context.pool.trim(&self.context.driver)
     }
 
     unsafe fn launch(
@@ -206,8 +154,8 @@ impl Device for Gpu {
         let Geometry { blocks, threads, shared_bytes } = geometry;
         let (handle, extra) = (function.handle, std::ptr::null());
         // SAFETY: the caller's promise. The driver copies the parameter before it returns.
-        unsafe {
-            self.driver().cuLaunchKernel(
+        self.enqueue(|driver, stream| unsafe {
+            driver.cuLaunchKernel(
                 handle,
                 blocks,
                 1,
@@ -216,42 +164,43 @@ impl Device for Gpu {
                 1,
                 1,
                 shared_bytes,
-                self.stream,
+                stream,
                 &parameter,
                 extra,
             )
-        }
+        })
     }
 
     unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.driver().cuMemsetD8Async(address, 0, bytes, self.stream) }
+        self.enqueue(|driver, stream| unsafe { driver.cuMemsetD8Async(address, 0, bytes, stream) })
+    }
+
+    unsafe fn copy(&self, into: u64, from: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.enqueue(|driver, stream| unsafe {
+            driver.cuMemcpyDtoDAsync_v2(into, from, bytes, stream)
+        })
     }
 
     unsafe fn upload(&self, address: u64, from: &[u8]) -> Result<()> {
         // SAFETY: the caller's promise; `from` is borrowed until the copy is done.
-        unsafe {
-            self.driver().cuMemcpyHtoDAsync_v2(address, from.as_ptr(), from.len(), self.stream)?
-        };
-        self.synchronize()
+        self.enqueue(|driver, stream| unsafe {
+            driver.cuMemcpyHtoDAsync_v2(address, from.as_ptr(), from.len(), stream)?;
+            driver.cuStreamSynchronize(stream)
+        })
     }
 
     unsafe fn download(&self, address: u64, into: &mut [u8]) -> Result<()> {
         // SAFETY: the caller's promise; `into` is borrowed until the copy is done.
-        unsafe {
-            self.driver().cuMemcpyDtoHAsync_v2(
-                into.as_mut_ptr(),
-                address,
-                into.len(),
-                self.stream,
-            )?
-        };
-        self.synchronize()
+        self.enqueue(|driver, stream| unsafe {
+            driver.cuMemcpyDtoHAsync_v2(into.as_mut_ptr(), address, into.len(), stream)?;
+            driver.cuStreamSynchronize(stream)
+        })
     }
 
     fn synchronize(&self) -> Result<()> {
-        // SAFETY: the stream is live.
-        unsafe { self.driver().cuStreamSynchronize(self.stream) }
+        self.stream.synchronize(&self.context.driver)
     }
 }
 
@@ -262,12 +211,11 @@ impl Drop for Gpu {
             // The stream went with its context, and its owner would destroy it a second time.
             return std::mem::forget(owner);
         };
-        if self.settle() {
-            for (_, (module, _)) in lock(&self.modules).drain() {
-                // SAFETY: no plan is left, and the stream has finished its kernels.
-                let _ = unsafe { self.driver().cuModuleUnload(module) };
-            }
-        }
+        self.sweep();
+        // Allocations that this queue was a guest of can no longer wait for it.
+        settle(self);
+        // SAFETY: the stream is not used again.
+        unsafe { self.stream.close(&self.context.driver) };
         drop(owner);
     }
 }

@@ -1,0 +1,67 @@
+//! Lets a small grid work through any number of tiles.
+//!
+//! A grid has to allow for the whole of an input whose length is on the device, and blocks that find nothing to do still
+//! take time to start. So such a grid is capped. If the tiles turn out to be more than its blocks, each block draws them
+//! from a counter. Every earlier tile then belongs to a block that is running, as a look-back needs.
+
+use super::{Tile, TileStates, Tiling};
+use crate::arch::{atomic, thread};
+use crate::launch::Limits;
+use crate::memory::Shared;
+use crate::tile::Shape;
+use bytemuck::Pod;
+
+/// The cap on a grid, for each multiprocessor. It is more blocks than run at once, and they start in about a microsecond.
+const MOST_BLOCKS: u32 = 8;
+
+/// The grid for up to `tiles`.
+pub(crate) fn blocks_for(limits: &Limits, tiles: u32, is_counted: bool) -> u32 {
+    if is_counted { tiles.min(MOST_BLOCKS * limits.multiprocessors) } else { tiles }
+}
+
+impl<T: Pod, const COUNTS: bool> TileStates<T, COUNTS> {
+    /// Has the block `work` on each of its tiles of the `inputs`, which come with their length. `work` must have a barrier.
+    /// There is one between any two calls as well.
+    ///
+    /// # Safety
+    ///
+    /// The call must be all that its kernel does.
+    #[inline(always)]
+    pub(crate) unsafe fn each_tile<S: Shape, I>(
+        &self,
+        tiling: Tiling,
+        drawn: Shared<u32>,
+        inputs: impl Fn() -> (I, u64),
+        work: impl Fn(I, Tile),
+    ) {
+        loop {
+            let ((inputs, len), blocks) = (inputs(), thread::grid_size());
+            let (mut index, draws) =
+                (thread::block_index(), tiling.tile::<S>(blocks, len).is_some());
+            if draws {
+                if thread::index() == 0 {
+                    let counter = self.ticket_counter().address;
+                    // SAFETY: the counter exists.
+                    let ticket = unsafe { atomic::fetch_increment_u32(counter) };
+                    // Each block ends on one ticket that is past the tiles.
+                    let before =
+                        ticket.checked_sub(blocks).and_then(|index| tiling.tile::<S>(index, len));
+                    if before.is_some_and(|tile| tile.is_last) {
+                        // SAFETY: as above.
+                        unsafe { atomic::store_u32(counter, 0) }
+                    }
+                    drawn.set(0, ticket);
+                }
+                thread::barrier();
+                index = drawn.nearest(0);
+            }
+            let Some(tile) = tiling.tile::<S>(index, len) else { return };
+            work(inputs, tile);
+            if !draws {
+                return;
+            }
+            // SAFETY: the caller's promise.
+            unsafe { thread::next_round() }
+        }
+    }
+}
