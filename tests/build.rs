@@ -1,5 +1,5 @@
 //! Compiles the suite's own types and functions.
 
 fn main() {
-    warpfold_build::compile(["src/kernels.rs", "src/operations.rs"]);
+    warpfold_build::compile(["src/kernels.rs", "src/operations.rs", "src/orders.rs"]);
 }

@@ -33,6 +33,8 @@ struct Args {
 #define FLAGS static_cast<const unsigned char*>(a.second_input)
 #define VALUES static_cast<const T*>(a.second_input)
 #define SECOND_OUT static_cast<T*>(a.second_output)
+#define U32_IN static_cast<const unsigned*>(a.second_input)
+#define U32_OUT static_cast<unsigned*>(a.second_output)
 
 template <class T> struct Below {
   T threshold;

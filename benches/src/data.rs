@@ -34,9 +34,11 @@ items! {
     u8, i64, 256.0, |x| x as u8;
     i8, i64, 128.0, |x| x as i8;
     i16, i64, 32768.0, |x| x as i16;
+    u16, i64, 65536.0, |x| x as u16;
     i32, i64, f64::MAX, |x| x as i32;
     u32, i64, f64::MAX, |x| x as u32;
     i64, i64, f64::MAX, |x| x as i64;
+    u64, i64, f64::MAX, |x| x as u64;
     f16, f32, f64::MAX, f16::from_f64;
     bf16, f32, f64::MAX, bf16::from_f64;
     f32, f32, f64::MAX, |x| x as f32;

@@ -1,7 +1,7 @@
 //! A struct and functions as a user would write them.
 
 use bytemuck::{Pod, Zeroable};
-use warpfold::{Predicate, Reducer};
+use warpfold::{Comparator, Predicate, Reducer};
 
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -42,6 +42,23 @@ impl Reducer<[[u32; 2]; 64]> for Then {
     fn combine(&self, left: [[u32; 2]; 64], right: [[u32; 2]; 64]) -> [[u32; 2]; 64] {
         core::array::from_fn(|i| self.combine(left[i], right[i]))
     }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Less;
+
+impl<T: PartialOrd> Comparator<T> for Less {
+    fn less(&self, left: T, right: T) -> bool {
+        left < right
+    }
+}
+
+#[cfg(feature = "merge")]
+warpfold::kernels! {
+    MergeSort(u32, Less);
+    MergeSort(u64, Less);
+    MergeSort(f32, Less);
 }
 
 warpfold::kernels! {

@@ -5,7 +5,14 @@
 
 // Each family uses only some of what they share.
 #![cfg_attr(
-    not(all(feature = "histogram", feature = "reduce", feature = "scan", feature = "select")),
+    not(all(
+        feature = "histogram",
+        feature = "merge",
+        feature = "reduce",
+        feature = "scan",
+        feature = "select",
+        feature = "sort"
+    )),
     allow(dead_code)
 )]
 
@@ -13,6 +20,7 @@ mod cells;
 mod cub;
 mod data;
 mod kernels;
+mod keys;
 mod overheads;
 mod rig;
 
@@ -31,6 +39,10 @@ struct Options {
     /// Lists the cells and runs none
     #[arg(long)]
     list: bool,
+    /// Adds cells that sort the f32 of this NumPy file
+    #[cfg(feature = "sort")]
+    #[arg(long, value_name = "FILE")]
+    floats: Vec<std::path::PathBuf>,
     /// Reports temp storage, host time for a run and the time to a first plan instead
     #[arg(long)]
     overheads: bool,
@@ -49,6 +61,10 @@ fn main() -> Result<()> {
         return overheads::report();
     }
     let mut cells = cells::all();
+    #[cfg(feature = "sort")]
+    for path in &options.floats {
+        cells.extend(cells::sort::from_file(path)?);
+    }
     cells.retain(|cell| {
         options.filters.is_empty() || options.filters.iter().any(|filter| cell.line.matches(filter))
     });

@@ -5,7 +5,9 @@ use anyhow::Result;
 use cust::prelude::{Module, Stream, StreamFlags};
 use std::sync::Arc;
 use std::time::Instant;
-use warpfold::{DeviceHistogram, DeviceReduce, DeviceScan, DeviceSelect, Is, Queue};
+use warpfold::{
+    DeviceHistogram, DeviceRadixSort, DeviceReduce, DeviceScan, DeviceSelect, Is, Queue,
+};
 
 const ITEMS: usize = 1 << 28;
 
@@ -45,6 +47,7 @@ pub fn report() -> Result<()> {
     timed("first plan, scan by key", || {
         DeviceScan::inclusive_sum_by_key::<u32, f32, f32>(&queue, ITEMS)
     })?;
+    let sort = timed("first plan, sort u32", || DeviceRadixSort::sort_keys::<u32>(&queue, ITEMS))?;
     timed("first plan, reduce of 512-byte items", || {
         DeviceReduce::reduce::<[[u32; 2]; 64], Then>(&queue, ITEMS)
     })?;
@@ -56,9 +59,10 @@ pub fn report() -> Result<()> {
     })?;
 
     println!(
-        "temp bytes at 2^28 items: select i32 {}, select i8 {}",
+        "temp bytes at 2^28 items: select i32 {}, select i8 {}, sort u32 {}",
         select.temp_storage_bytes(),
-        bytes.temp_storage_bytes()
+        bytes.temp_storage_bytes(),
+        sort.temp_storage_bytes()
     );
     println!(
         "temp bytes at 2^28 items: sum {}, scan i32 {}, histogram of 2^21 bins {}",

@@ -16,6 +16,7 @@ use crate::reduce::{self, Count, Custom};
 use crate::scan::{self, OneRun, Runs};
 use crate::select::{FirstOfRun, Keys, Passes, Positions, Select, Totals, Values, WithKeys};
 use crate::tile::Absent;
+use crate::{find, merge, sort};
 use bytemuck::Pod;
 use core::alloc::Layout;
 
@@ -143,5 +144,54 @@ crate::declare::declare_kinds! { $
         functions: [],
         kernels: [ScanSumByKey<Key, Value, Sum> = scan::Scan<Span<Value>, Runs<Span<Key>>, Widened<Sum>, PlusOf<Value>>],
         enables: ["DeviceScan::inclusive_sum_by_key", "DeviceScan::exclusive_sum_by_key"],
+    }
+
+    SortByKey(Item, KeyOf) where [Item: Pod, KeyOf: ops::KeyOf<Item>] {
+        compiled: KeyOf for [Item],
+        items: [Item],
+        functions: [KeyOf],
+        kernels: [SortByKey<Item, KeyOf> = sort::Extract<Item, KeyOf>],
+        enables: ["DeviceRadixSort::sort_by_key", "DeviceRadixSort::argsort_by_key"],
+    }
+
+    MergeSort(Key, Comparator) where [Key: Pod, Comparator: ops::Comparator<Key>] {
+        compiled: Comparator for [Key],
+        items: [Key],
+        functions: [Comparator],
+        kernels: [
+            MergeSortKeys<Key, Comparator> = merge::MergeSort<Key, Comparator, false>,
+            MergeSortPairs<Key, Comparator> = merge::MergeSort<Key, Comparator, true>,
+        ],
+        enables: ["DeviceMergeSort::sort_keys", "DeviceMergeSort::sort_pairs"],
+    }
+
+    Merge(Key, Comparator) where [Key: Pod, Comparator: ops::Comparator<Key>] {
+        compiled: Comparator for [Key],
+        items: [Key],
+        functions: [Comparator],
+        kernels: [
+            MergeKeys<Key, Comparator> = merge::Merge<Key, Comparator, false>,
+            MergePairs<Key, Comparator> = merge::Merge<Key, Comparator, true>,
+        ],
+        enables: ["DeviceMerge::merge_keys_by", "DeviceMerge::merge_pairs_by"],
+    }
+
+    Search(Key, Comparator) where [Key: Pod, Comparator: ops::Comparator<Key>] {
+        compiled: Comparator for [Key],
+        items: [Key],
+        functions: [Comparator],
+        kernels: [
+            LowerBound<Key, Comparator> = find::Bound<Key, Comparator, false>,
+            UpperBound<Key, Comparator> = find::Bound<Key, Comparator, true>,
+        ],
+        enables: ["DeviceFind::lower_bound_by", "DeviceFind::upper_bound_by"],
+    }
+
+    FindIf(Item, Predicate) where [Item: Pod, Predicate: ops::Predicate<Item>] {
+        compiled: Predicate for [Item],
+        items: [Item],
+        functions: [Predicate],
+        kernels: [FindIf<Item, Predicate> = find::First<Span<Item>, Predicate>],
+        enables: ["DeviceFind::find_if"],
     }
 }

@@ -1,5 +1,6 @@
 //! What a kernel is, and what the host needs to know to launch one.
 
+use crate::arch::thread;
 use crate::arch::warp::LANES;
 use crate::memory::SharedCarver;
 
@@ -13,6 +14,9 @@ const REGISTER_FILE: u32 = 64 << 10;
 pub trait Kernel: Copy + 'static {
     /// How much of it a multiprocessor is to hold.
     const BOUNDS: Bounds;
+
+    /// Whether every launch has blocks of the size in its bounds. The compiler can then fold that into addresses.
+    const HAS_WHOLE_BLOCKS: bool = false;
 
     /// Its shared memory: that of the collectives that it calls.
     type Shared;
@@ -31,6 +35,7 @@ pub trait Kernel: Copy + 'static {
 /// The thread must belong to a launch with the geometry of a [`Launch`] of that kernel.
 #[inline(always)]
 pub unsafe fn enter<K: Kernel>(kernel: &K) {
+    assert!(!K::HAS_WHOLE_BLOCKS || thread::block_size() == K::BOUNDS.threads);
     kernel.run(kernel.carve(&mut SharedCarver::of_thread()));
 }
 

@@ -22,6 +22,7 @@ compile_error!(
 mod arch;
 mod block;
 pub mod declare;
+pub mod find;
 mod grid;
 pub mod histogram;
 pub mod image;
@@ -29,6 +30,7 @@ pub mod kinds;
 pub mod launch;
 pub mod math;
 pub mod memory;
+pub mod merge;
 pub mod number;
 pub mod ops;
 #[cfg(target_arch = "nvptx64")]
@@ -38,6 +40,7 @@ pub mod reduce;
 mod runtime;
 pub mod scan;
 pub mod select;
+pub mod sort;
 pub mod table;
 pub mod tile;
 mod warp;

@@ -4,9 +4,10 @@ use crate::{alone, ok, refused, start};
 use cudarc::driver::CudaContext;
 use cust::sys;
 use std::ptr::null_mut;
+use warpfold::Direction::Ascending;
 use warpfold::{
-    Backend, Counted, DeviceHistogram, DeviceReduce, DeviceScan, DeviceSelect, Is, Plus, Queue,
-    Temp,
+    Backend, Counted, DeviceHistogram, DeviceRadixSort, DeviceReduce, DeviceScan, DeviceSelect, Is,
+    Plus, Queue, Temp,
 };
 
 /// Captures what `work` enqueues on `stream`, and returns what replays it.
@@ -96,6 +97,45 @@ fn cust_replays_on_new_data() {
     alone(|| {
         let (_context, stream, queue) = start();
         replays_with_any_storage(&queue, stream.as_inner());
+    });
+}
+
+/// Each frame takes another way through the sort: groups, no pass, one pass, a retry, and a short input.
+#[test]
+#[ignore = "needs a GPU"]
+fn one_captured_sort_suits_any_keys() {
+    const LEN: usize = 1_000_000;
+    alone(|| {
+        let (_context, stream, queue) = start();
+        let plan = DeviceRadixSort::argsort::<u64, u32>(&queue, LEN).unwrap();
+        let mut temp = queue.temp_storage(plan.temp_storage_bytes()).unwrap();
+        let (mut input, mut count, mut order) =
+            (queue.alloc(LEN).unwrap(), queue.alloc(1).unwrap(), queue.alloc(LEN).unwrap());
+        let replay = capture(stream.as_inner(), || {
+            plan.run(&mut temp, &Counted::new(&input, &count), &mut order, Ascending).unwrap()
+        });
+
+        let tied: fn(u64) -> u64 = |bits| (bits >> 59) * (0x0101 << 48) + (bits << 16 >> 16);
+        for (len, key) in [
+            (LEN, (|bits| bits) as fn(u64) -> u64),
+            (LEN, |_| 7),
+            (LEN - 9, |bits| bits & 0xf00),
+            (LEN, tied),
+            (99, tied),
+        ] {
+            let mut rng = fastrand::Rng::with_seed(len as u64);
+            let keys = Vec::from_iter((0..LEN).map(|_| key(rng.u64(..))));
+            queue.upload_into(&keys, &mut input).unwrap();
+            queue.upload_into(&[len as u64], &mut count).unwrap();
+            replay();
+            let order = queue.download(&Counted::new(&order, &count)).unwrap();
+            assert!(
+                order
+                    .into_iter()
+                    .map(|index| index as usize)
+                    .eq(warpfold_reference::argsort(&keys[..len], |a, b| a < b))
+            );
+        }
     });
 }
 

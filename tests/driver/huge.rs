@@ -1,7 +1,38 @@
 //! More than 2^32 items.
 
 use crate::{alone, start};
-use warpfold::{DeviceScan, DeviceSelect, Is, Plus};
+use bytemuck::Pod;
+use warpfold::Direction::{Ascending, Descending};
+use warpfold::backend::Cust;
+use warpfold::{Buffer, DeviceRadixSort, DeviceScan, DeviceSelect, Is, Number, Plus, Queue};
+
+/// `len` items that repeat `part`.
+fn repeating<T: Pod>(queue: &Queue<Cust>, part: &[T], len: usize) -> Buffer<Cust, T> {
+    let mut items = queue.alloc(len).unwrap();
+    for first in (0..len).step_by(part.len()) {
+        let part = &part[..part.len().min(len - first)];
+        queue
+            .upload_into(part, &mut items.view_mut().slice(first..first + part.len()).unwrap())
+            .unwrap();
+    }
+    items
+}
+
+/// Asserts that `items` are these runs of a key and a length.
+#[track_caller]
+fn has_runs<T: Number>(
+    queue: &Queue<Cust>,
+    items: &Buffer<Cust, T>,
+    runs: impl IntoIterator<Item = (T, usize)>,
+) {
+    let mut first = 0;
+    for (key, len) in runs {
+        let run = items.view().slice(first..first + len).unwrap();
+        assert_eq!(queue.find_if(&run, Is::not_equal_to(key)), Ok(None), "the run from {first}");
+        first += len;
+    }
+    assert_eq!(first, items.len());
+}
 
 #[test]
 #[ignore = "needs a GPU"]
@@ -65,12 +96,7 @@ fn two_billion_floats_sum_accurately() {
     const LEN: usize = 2_000_000_000;
     alone(|| {
         let (_context, _, queue) = start();
-        let (mut items, part) = (queue.alloc::<f32>(LEN).unwrap(), vec![0.7; LEN / 200]);
-        for first in (0..LEN).step_by(part.len()) {
-            queue
-                .upload_into(&part, &mut items.view_mut().slice(first..first + part.len()).unwrap())
-                .unwrap();
-        }
+        let items = repeating(&queue, &vec![0.7_f32; LEN / 200], LEN);
         let keys = queue.alloc::<u8>(LEN).unwrap();
         let by_key = queue.download(&queue.reduce_by_key(&keys, &items, Plus).unwrap().1).unwrap();
         for sum in [queue.sum(&items).unwrap(), queue.reduce(&items, Plus, 0.0).unwrap(), by_key[0]]
@@ -80,5 +106,81 @@ fn two_billion_floats_sum_accurately() {
                 "{sum}"
             );
         }
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn four_billion_bytes_sort() {
+    alone(|| {
+        let (_context, _, queue) = start();
+        let part = Vec::from_iter((0..1 << 24).map(|index: u32| index as u8));
+        for missing in [1, 0] {
+            let keys = repeating(&queue, &part, (1 << 32) - missing);
+            let runs = (0..=255).map(|key| (key, (1 << 24) - missing * usize::from(key == 255)));
+            has_runs(&queue, &queue.sort_keys(&keys, Ascending).unwrap(), runs.clone());
+            // With values they take a pass, rather than a count.
+            let (keys, values) = queue.sort_pairs(&keys, &keys, Descending).unwrap();
+            has_runs(&queue, &keys, runs.clone().rev());
+            has_runs(&queue, &values, runs.rev());
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn more_than_four_billion_keys_sort_in_place() {
+    // 257 copies of each multiple of 256. An odd factor shuffles them.
+    const COPIES: usize = 257;
+    alone(|| {
+        let (_context, _, queue) = start();
+        let part =
+            Vec::from_iter((0..1 << 24).map(|index: u32| index.wrapping_mul(0x9e37_79b1) << 8));
+        let mut keys = repeating(&queue, &part, COPIES << 24);
+        let plan = DeviceRadixSort::sort_keys(&queue, keys.len()).unwrap();
+        plan.run_in_place(
+            &mut queue.temp_storage(plan.temp_storage_bytes()).unwrap(),
+            &mut keys,
+            Ascending,
+        )
+        .unwrap();
+
+        let distinct = queue.select_unique(&keys).unwrap();
+        assert!(
+            queue.download(&distinct).unwrap().into_iter().eq((0..1 << 24).map(|index| index << 8))
+        );
+        let starts = queue.lower_bound::<_, u64>(&keys, &distinct, Ascending).unwrap();
+        assert!(
+            queue
+                .download(&starts)
+                .unwrap()
+                .into_iter()
+                .eq((0..1 << 24).map(|index| index * COPIES as u64))
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn merges_and_searches_reach_past_31_bits() {
+    const HALF: usize = (1 << 30) + 1;
+    const LAST: usize = (1 << 32) - 2;
+    alone(|| {
+        let (_context, _, queue) = start();
+        let (ones, zeros) =
+            (repeating(&queue, &vec![1_u8; 1 << 24], HALF), queue.alloc(HALF).unwrap());
+        has_runs(&queue, &queue.merge(&ones, &zeros, Ascending).unwrap(), [(0, HALF), (1, HALF)]);
+
+        let (mut sorted, one) = (queue.alloc::<u8>(LAST + 1).unwrap(), queue.upload(&[1]).unwrap());
+        queue.upload_into(&[1], &mut sorted.view_mut().slice(LAST..).unwrap()).unwrap();
+        let bounds = [
+            queue.lower_bound::<_, u32>(&sorted, &one, Ascending),
+            queue.upper_bound(&sorted, &one, Ascending),
+        ];
+        assert_eq!(
+            bounds.map(|index| queue.download(&index.unwrap()).unwrap()[0]),
+            [u32::MAX - 1, u32::MAX]
+        );
+        assert_eq!(queue.find_if(&sorted, Is::equal_to(1)), Ok(Some(LAST)));
     });
 }

@@ -1,8 +1,12 @@
 //! Owned temp storage is never filled, so each run has to cope with what any other left in it.
 
-use warpfold::{DeviceHistogram, DeviceReduce, DeviceScan, DeviceSelect, Is, Reducer};
+use warpfold::{
+    Comparator, DeviceHistogram, DeviceMergeSort, DeviceRadixSort, DeviceReduce, DeviceScan,
+    DeviceSelect, Is, Reducer,
+};
 use warpfold_reference::{self as reference, EvenBins, Exact, Scan};
 use warpfold_tests::kernels::{Affine, Then, Xor};
+use warpfold_tests::orders::ByBytes;
 use warpfold_tests::{Tested, Trial, on_every_backend};
 
 on_every_backend!(
@@ -13,11 +17,11 @@ on_every_backend!(
 /// Among them are states of one sector and of several. On the emulator the longest states do not fit in the private
 /// part and go to scratch, as the partials of the large reduce do anywhere.
 fn runs_of_any_kind_and_length_take_turns<B: Tested>() {
-    let checks: [fn(&mut Trial<B>); 5] =
-        [selects, counts, scans, reduces_by_key, reduces_large_items];
+    let checks: [fn(&mut Trial<B>); 7] =
+        [selects, counts, scans, sorts, merge_sorts, reduces_by_key, reduces_large_items];
     for seed in 0..4 {
         let mut t = Trial::seeded(seed).owning_temp();
-        for _ in 0..40 {
+        for _ in 0..50 {
             let longest = if B::ON_GPU { 400_000 } else { 30_000 };
             t.case.len = t.rng.usize(..longest) >> (2 * t.rng.u32(..2));
             checks[t.rng.usize(..checks.len())](&mut t);
@@ -58,6 +62,24 @@ fn scans<B: Tested>(t: &mut Trial<B>) {
         &Scan { len: items.len(), item, begins_run: &|_| false, combine, initial: None }
             .inclusive(),
     );
+}
+
+fn sorts<B: Tested>(t: &mut Trial<B>) {
+    let (keys, (order, expected)) = (t.bits::<i32>(t.case.len), t.order());
+    let (plan, mut memory) =
+        (DeviceRadixSort::sort_keys(&t.queue, keys.len()).unwrap(), t.input(&keys));
+    t.with_temp(0, &mut |temp| plan.run_in_place(temp, &mut memory.view_mut(), order));
+    memory
+        .expect(&reference::gather(&keys, &reference::argsort(&keys, |a, b| expected.less(a, b))));
+}
+
+fn merge_sorts<B: Tested>(t: &mut Trial<B>) {
+    let (keys, by_bytes) = (t.bits::<u32>(t.case.len), ByBytes(t.rng.u16(..)));
+    let (plan, mut memory) =
+        (DeviceMergeSort::sort_keys(&t.queue, keys.len()).unwrap(), t.input(&keys));
+    t.with_temp(0, &mut |temp| plan.run_in_place(temp, &mut memory.view_mut(), by_bytes));
+    memory
+        .expect(&reference::gather(&keys, &reference::argsort(&keys, |a, b| by_bytes.less(a, b))));
 }
 
 fn reduces_by_key<B: Tested>(t: &mut Trial<B>) {

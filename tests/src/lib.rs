@@ -6,6 +6,7 @@
 
 pub mod kernels;
 pub mod operations;
+pub mod orders;
 mod support;
 
 pub use support::*;

@@ -11,6 +11,10 @@ pub enum Family {
     Reduce,
     Histogram,
     Scan,
+    /// The radix sort
+    Sort,
+    /// With merge sort and search
+    Merge,
 }
 
 impl fmt::Display for Family {

@@ -3,12 +3,23 @@
 use crate::shell::root;
 use anyhow::{Context, Result};
 use serde::Deserialize;
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-const FAMILIES: [&str; 5] = ["select", "reduce", "histogram", "scan", "scan_by_key"];
-const SIZES: [u32; 4] = [16, 20, 24, 28];
+const FAMILIES: [&str; 9] = [
+    "select",
+    "reduce",
+    "histogram",
+    "scan",
+    "scan_by_key",
+    "sort",
+    "merge",
+    "merge_sort",
+    "search",
+];
+const SIZES: [u32; 5] = [12, 16, 20, 24, 28];
 const MARKER: &str = "<!-- `cargo xtask report` writes everything below. -->\n";
 
 #[derive(Deserialize)]
@@ -16,6 +27,8 @@ struct Cell {
     primitive: String,
     #[serde(rename = "type")]
     item: String,
+    value_type: Option<String>,
+    data: Option<String>,
     items: u64,
     kept: Option<f64>,
     bins: Option<u64>,
@@ -42,10 +55,16 @@ impl Cell {
         let bins = self.bins.map(|bins| format!(", {} bins", count(bins)));
         let skewed = self.entropy.filter(|&entropy| entropy < 1.0).map(|_| ", skewed".to_owned());
         let runs = self.run_len.map(|len| format!(", runs of {len}"));
-        [kept, bins, skewed, runs]
+        let values = self.value_type.as_ref().map(|value| format!(" with {value}"));
+        [values, self.data.as_ref().map(|data| format!(", {data}")), kept, bins, skewed, runs]
             .into_iter()
             .flatten()
             .fold(self.primitive.clone(), |case, part| case + &part)
+    }
+
+    /// Sorted keys are too rare an input to count in a mean.
+    fn is_typical(&self) -> bool {
+        self.data.as_deref() != Some("sorted")
     }
 
     /// Our time and the ratio, in bold if it is a loss.
@@ -79,9 +98,10 @@ pub fn run(results: &Path) -> Result<()> {
         .with_context(|| format!("cannot read {}", results.display()))?;
     let cells: Vec<Cell> = lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
     let (axes, extras): (Vec<_>, Vec<_>) = cells.iter().partition(|cell| cell.extra.is_none());
-    let families = FAMILIES.map(|name| {
+    let mut families = Vec::from(FAMILIES.map(|name| {
         (name, axes.iter().copied().filter(|cell| cell.family() == name).collect::<Vec<_>>())
-    });
+    }));
+    families.retain(|(_, cells)| !cells.is_empty());
 
     let docs = root().join("docs");
     let page = fs::read_to_string(docs.join("performance.md"))?;
@@ -94,28 +114,69 @@ pub fn run(results: &Path) -> Result<()> {
     Ok(fs::write(docs.join("performance.jsonl"), lines)?)
 }
 
-fn tables(families: &[(&str, Vec<&Cell>)], extras: &[&Cell]) -> Result<String> {
-    let mut text = String::from(
-        "\n## Geometric means\n\n| | 2^16 | 2^20 | 2^24 | 2^28 | all | worst cell |\n|---|--:|--:|--:|--:|--:|--:|\n",
+/// The sizes that any of `cells` has, with the cells of each.
+fn by_size<'a>(cells: &[&'a Cell]) -> Vec<(u32, Vec<&'a Cell>)> {
+    let of_size = |size: u32| {
+        (size, Vec::from_iter(cells.iter().copied().filter(|cell| cell.items == 1_u64 << size)))
+    };
+    SIZES.into_iter().map(of_size).filter(|(_, cells)| !cells.is_empty()).collect()
+}
+
+/// The head of a table with a column for each size.
+fn head(before: &[&str], sizes: impl IntoIterator<Item = u32>, after: &[&str]) -> String {
+    let figures = Vec::from_iter(
+        sizes
+            .into_iter()
+            .map(|size| format!("2^{size}"))
+            .chain(after.iter().map(ToString::to_string)),
     );
+    format!(
+        "| {} | {} |\n|{}{}",
+        before.join(" | "),
+        figures.join(" | "),
+        "---|".repeat(before.len()),
+        "--:|".repeat(figures.len())
+    )
+}
+
+/// A row of the table of means.
+fn means(name: &str, sizes: &[u32], cells: &[&Cell], counts: impl Fn(&Cell) -> bool) -> String {
+    let mean = |size: Option<u32>| {
+        let cells = cells
+            .iter()
+            .filter(|cell| counts(cell) && size.is_none_or(|size| cell.items == 1_u64 << size));
+        Some(geometric_mean(cells))
+            .filter(|mean| !mean.is_nan())
+            .map_or(String::new(), |mean| format!("{mean:.2}"))
+    };
+    let worst = cells.iter().filter_map(|cell| cell.ratio()).fold(f64::INFINITY, f64::min);
+    let by_size = Vec::from_iter(sizes.iter().copied().map(Some).map(mean));
+    format!("| {name} | {} | {} | {worst:.2} |", by_size.join(" | "), mean(None))
+}
+
+fn tables(families: &[(&str, Vec<&Cell>)], extras: &[&Cell]) -> Result<String> {
+    let all = Vec::from_iter(families.iter().flat_map(|(_, cells)| cells).copied());
+    let sizes = Vec::from_iter(by_size(&all).into_iter().map(|(size, _)| size));
+    let mut text =
+        format!("\n## Geometric means\n\n{}\n", head(&[""], sizes.clone(), &["all", "worst cell"]));
     for (name, cells) in families {
-        let by_size = SIZES.map(|size| {
-            format!("{:.2}", geometric_mean(cells.iter().filter(|cell| cell.items == 1 << size)))
-        });
-        let worst = cells.iter().filter_map(|cell| cell.ratio()).fold(f64::INFINITY, f64::min);
-        writeln!(
-            text,
-            "| {name} | {} | {:.2} | {worst:.2} |",
-            by_size.join(" | "),
-            geometric_mean(cells)
-        )?;
+        writeln!(text, "{}", means(name, &sizes, cells, Cell::is_typical))?;
+        let kinds = BTreeSet::from_iter(cells.iter().filter_map(|cell| cell.data.as_ref()));
+        for data in kinds.into_iter().filter(|_| *name == "sort") {
+            let cells = Vec::from_iter(
+                cells.iter().copied().filter(|cell| cell.data.as_ref() == Some(data)),
+            );
+            writeln!(text, "{}", means(&format!("{name}, {data}"), &sizes, &cells, |_| true))?;
+        }
     }
     for (name, cells) in families {
+        let (sizes, mut columns): (Vec<_>, Vec<_>) = by_size(cells).into_iter().unzip();
         writeln!(
             text,
-            "\n## Every {name} cell\n\n| case | type | 2^16 | 2^20 | 2^24 | 2^28 | of limit |\n|---|---|--:|--:|--:|--:|--:|"
+            "\n## Every {name} cell\n\n{}",
+            head(&["case", "type"], sizes, &["of limit"])
         )?;
-        let mut rows: Vec<_> = cells.iter().filter(|cell| cell.items == 1 << SIZES[0]).collect();
+        let mut rows = columns.swap_remove(0);
         rows.sort_by_key(|row| cells.iter().position(|cell| cell.case() == row.case()));
         for (case, item) in rows.iter().map(|cell| (cell.case(), &cell.item)) {
             let row: Vec<_> =
@@ -146,7 +207,15 @@ fn tables(families: &[(&str, Vec<&Cell>)], extras: &[&Cell]) -> Result<String> {
 /// A dot for every cell, on a logarithmic axis of CUB's time over ours.
 fn chart(families: &[(&str, Vec<&Cell>)]) -> Result<String> {
     let x = |ratio: f64| 190.0 + 62.0 * ratio.clamp(0.5, 600.0).log2();
-    let (axis, height) = (30 + 104 * families.len(), 58 + 104 * families.len());
+    let (mut rows, mut y) = (Vec::new(), 50);
+    for (name, cells) in families {
+        for (size, cells) in by_size(cells) {
+            rows.push((format!("{name}, 2^{size}"), y, cells));
+            y += 23;
+        }
+        y += 12;
+    }
+    let (axis, height) = (y - 20, y + 8);
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 790 {height}' font-family='sans-serif' font-size='13'>\n\
          <rect width='790' height='{height}' fill='white'/>\n\
@@ -160,28 +229,18 @@ fn chart(families: &[(&str, Vec<&Cell>)]) -> Result<String> {
             axis + 18
         )?;
     }
-    for (family, (name, cells)) in (0..).zip(families) {
-        for (row, size) in (0..).zip(SIZES) {
-            let (y, cells): (i32, Vec<_>) = (
-                50 + 104 * family + 23 * row,
-                cells.iter().copied().filter(|cell| cell.items == 1 << size).collect(),
-            );
-            writeln!(svg, "<text x='120' y='{}' text-anchor='end'>{name}, 2^{size}</text>", y + 4)?;
-            for ratio in cells.iter().filter_map(|cell| cell.ratio()) {
-                let colour = if ratio < 0.995 { "#c0392b" } else { "#1f77b4" };
-                write!(
-                    svg,
-                    "<circle cx='{:.1}' cy='{y}' r='4' fill='{colour}' opacity='0.5'/>",
-                    x(ratio)
-                )?;
-            }
-            writeln!(
+    for (label, y, cells) in rows {
+        writeln!(svg, "<text x='120' y='{}' text-anchor='end'>{label}</text>", y + 4)?;
+        for ratio in cells.iter().filter_map(|cell| cell.ratio()) {
+            let colour = if ratio < 0.995 { "#c0392b" } else { "#1f77b4" };
+            write!(
                 svg,
-                "<path d='M{:.1} {}v18' stroke='black' stroke-width='2'/>",
-                x(geometric_mean(&cells)),
-                y - 9
+                "<circle cx='{:.1}' cy='{y}' r='4' fill='{colour}' opacity='0.5'/>",
+                x(ratio)
             )?;
         }
+        let mean = geometric_mean(cells.iter().filter(|cell| cell.is_typical()));
+        writeln!(svg, "<path d='M{:.1} {}v18' stroke='black' stroke-width='2'/>", x(mean), y - 9)?;
     }
     Ok(svg + "</svg>\n")
 }

@@ -2,6 +2,10 @@
 
 #[cfg(feature = "histogram")]
 mod histogram;
+#[cfg(feature = "merge")]
+mod merge;
+#[cfg(any(feature = "merge", feature = "sort"))]
+mod ordering;
 #[cfg(feature = "reduce")]
 mod reduce;
 #[cfg(feature = "select")]
@@ -10,6 +14,8 @@ mod relatives;
 mod scan;
 #[cfg(feature = "select")]
 mod select;
+#[cfg(feature = "sort")]
+pub mod sort;
 
 use crate::cub::Args;
 use crate::data::{Item, generate};
@@ -30,6 +36,10 @@ pub struct Line {
     pub primitive: &'static str,
     #[serde(rename = "type")]
     pub item: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value_type: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<&'static str>,
     pub items: usize,
     pub kept: Option<f64>,
     pub bins: Option<usize>,
@@ -58,7 +68,7 @@ impl Line {
 
     /// CUB's method for this primitive and type.
     fn method(&self) -> String {
-        format!("{}_{}", self.primitive, self.item)
+        Vec::from_iter([self.primitive, self.item].into_iter().chain(self.value_type)).join("_")
     }
 
     /// The items on the host and on the device, and how many of them to skip to be misaligned if the cell is.
@@ -90,6 +100,8 @@ impl Line {
             self.items.to_string()
         };
         let optional = [
+            self.value_type.map(|_| "pairs".into()),
+            self.data.map(String::from),
             self.kept.map(|kept| format!("kept={kept}")),
             self.bins.map(|bins| format!("bins={bins}")),
             self.entropy.map(|entropy| format!("entropy={entropy}")),
@@ -133,7 +145,7 @@ fn check<T: Pod>(rig: &Rig, output: &impl Input<Cust, T>, expected: &[T]) -> Res
 
 pub fn all() -> Vec<Cell> {
     fn axes<T: Item + warpfold::SumOf<T>>() -> Vec<Cell> {
-        let families = [
+        let families: &[fn(usize) -> Vec<Cell>] = &[
             #[cfg(feature = "select")]
             select::axes::<T>,
             #[cfg(feature = "reduce")]
@@ -143,7 +155,10 @@ pub fn all() -> Vec<Cell> {
             #[cfg(feature = "scan")]
             scan::axes::<T>,
         ];
-        SIZES.into_iter().flat_map(|items| families.map(|cells| cells(items))).flatten().collect()
+        SIZES
+            .into_iter()
+            .flat_map(|items| families.iter().flat_map(move |cells| cells(items)))
+            .collect()
     }
     let lists = [
         axes::<i8>,
@@ -164,6 +179,14 @@ pub fn all() -> Vec<Cell> {
         histogram::cliffs,
         #[cfg(feature = "scan")]
         scan::others,
+        #[cfg(feature = "sort")]
+        sort::axes,
+        #[cfg(feature = "sort")]
+        sort::extras,
+        #[cfg(feature = "merge")]
+        merge::axes,
+        #[cfg(feature = "merge")]
+        merge::extras,
     ];
     lists.into_iter().flat_map(|cells| cells()).collect()
 }

@@ -2,6 +2,7 @@
 //!
 //! Every function here panics outside a kernel.
 
+use crate::order::Clock;
 use crate::state::{SPINS_TO_DEADLOCK, Stores};
 use crate::thread::{Site, Stop, Thread};
 use crate::{Access, AccessKind, Fault, Space};
@@ -165,6 +166,24 @@ pub fn store_relaxed(address: u64, value: u64) {
         grid.stores.borrow_mut().entry(address).or_insert_with(first).latest = clock.clone();
         grid.spins.set(0);
     });
+}
+
+/// An addition that is both a [`load_relaxed`] of the latest value and a [`store_relaxed`]. It passes on what the earlier
+/// stores and additions released.
+#[track_caller]
+pub fn fetch_add_relaxed(address: u64, value: u64) -> u64 {
+    let add = |old| u64::from_ne_bytes(old).wrapping_add(value).to_ne_bytes();
+    let old = u64::from_ne_bytes(update(Space::Global, address, add));
+    Thread::with(|thread| {
+        let (grid, mut order) = (thread.block.grid, thread.block.order.borrow_mut());
+        let mut stores = grid.stores.borrow_mut();
+        let before = || Stores { first: (old, Clock::default()), latest: Clock::default() };
+        let stores = stores.entry(address).or_insert_with(before);
+        order.observe(thread.index as u16, stores.latest.clone(), false);
+        stores.latest.absorb(&order.released(thread.index as u16));
+        grid.spins.set(0);
+    });
+    old
 }
 
 /// A load of a word that other blocks write with [`store_relaxed`]. It may be stale. This thread's next [`fence`]

@@ -206,7 +206,7 @@ impl<'a, B: Backend> Call<'a, B> {
             return Ok(());
         }
         // SAFETY: the caller's promise.
-        unsafe { self.device().zero(span.address(), span.len() as usize * size_of::<T>()) }
+        unsafe { self.device().fill(span.address(), span.len() as usize * size_of::<T>(), 0) }
     }
 
     /// Enqueues a kernel, after any fill of temp storage that it asked for.

@@ -147,25 +147,25 @@ pub(crate) trait Device: Send + Sync {
         regions: &[Region],
     ) -> Result<()>;
 
-    /// Enqueues a fill with zeros.
+    /// Enqueues a fill with `byte`.
     ///
     /// # Safety
     ///
     /// The bytes must be in a checked, writable region.
-    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()>;
+    unsafe fn fill(&self, address: u64, bytes: usize, byte: u8) -> Result<()>;
 
     /// Enqueues a copy on the device.
     ///
     /// # Safety
     ///
-    /// As for `zero`, and the bytes that are read must be in another checked region.
+    /// As for `fill`, and the bytes that are read must be in another checked region.
     unsafe fn copy(&self, into: u64, from: u64, bytes: usize) -> Result<()>;
 
     /// Copies to the device after all queued work, and waits.
     ///
     /// # Safety
     ///
-    /// As for `zero`.
+    /// As for `fill`.
     unsafe fn upload(&self, address: u64, from: &[u8]) -> Result<()>;
 
     /// Copies from the device after all queued work, and waits.

@@ -1,4 +1,4 @@
-//! Device-wide select, reduce, scan and histogram for NVIDIA GPUs, in the manner of CUB, with kernels
+//! Device-wide select, reduce, scan, sort and histogram for NVIDIA GPUs, in the manner of CUB, with kernels
 //! written in Rust.
 //!
 //! A [`Queue`] wraps a stream of one [`backend`]. Each primitive has two forms:
@@ -22,8 +22,9 @@
 //! # Ok::<(), warpfold::Error>(())
 //! ```
 //!
-//! The plans come from [`DeviceSelect`], [`DevicePartition`], [`DeviceReduce`], [`DeviceScan`] and
-//! [`DeviceHistogram`]. [`kernels!`] compiles them for your own types and functions.
+//! The plans come from [`DeviceSelect`], [`DevicePartition`], [`DeviceReduce`], [`DeviceScan`],
+//! [`DeviceRadixSort`], [`DeviceMergeSort`], [`DeviceMerge`], [`DeviceFind`] and [`DeviceHistogram`].
+//! [`kernels!`] compiles them for your own types and functions.
 //!
 //! # Errors
 //!
@@ -55,7 +56,10 @@ pub use warpfold_kernels::image::Compiled;
 pub use warpfold_kernels::kinds::kind;
 pub use warpfold_kernels::math;
 pub use warpfold_kernels::number::{Number, SumOf};
-pub use warpfold_kernels::ops::{Extreme, Is, Key, Plus, Predicate, Reducer, Transform};
+pub use warpfold_kernels::ops::{
+    Comparator, Direction, Extreme, Is, Key, KeyOf, KeyOrder, Plus, Predicate, RadixKey, Reducer,
+    SortOrder, Transform,
+};
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod backend;
@@ -66,11 +70,19 @@ mod device;
 #[cfg(not(target_arch = "nvptx64"))]
 mod error;
 #[cfg(not(target_arch = "nvptx64"))]
+pub mod find;
+#[cfg(not(target_arch = "nvptx64"))]
 pub mod histogram;
+#[cfg(not(target_arch = "nvptx64"))]
+mod index;
 #[cfg(not(target_arch = "nvptx64"))]
 mod memory;
 #[cfg(not(target_arch = "nvptx64"))]
+pub mod merge;
+#[cfg(not(target_arch = "nvptx64"))]
 mod one_call;
+#[cfg(not(target_arch = "nvptx64"))]
+mod pairs;
 #[cfg(not(target_arch = "nvptx64"))]
 mod plan;
 #[cfg(not(target_arch = "nvptx64"))]
@@ -81,17 +93,23 @@ pub mod reduce;
 pub mod scan;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod select;
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod sort;
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub use {
     backend::{Backend, Emulator},
     error::{Error, Result},
+    find::DeviceFind,
     histogram::DeviceHistogram,
+    index::Index,
     memory::{Buffer, Counted, Input, Output, Temp, TempStorage, View, ViewMut},
+    merge::{DeviceMerge, DeviceMergeSort},
     queue::Queue,
     reduce::DeviceReduce,
     scan::DeviceScan,
     select::{DevicePartition, DeviceSelect},
+    sort::DeviceRadixSort,
 };
 
 /// What [`kernels!`] expands to. Not part of the API.

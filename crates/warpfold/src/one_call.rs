@@ -57,6 +57,31 @@ impl<B: Backend> Queue<B> {
         }
     }
 
+    /// Has `run` write the first `len` of `capacity` new items.
+    pub(crate) fn result_of<T: Pod>(
+        &self,
+        (capacity, len): (usize, u64),
+        temp_bytes: usize,
+        run: impl FnOnce(&mut TempStorage<B>, &mut Buffer<B, T>) -> Result<()>,
+    ) -> Result<Buffer<B, T>> {
+        let mut output = self.unwritten(capacity)?;
+        self.with_temp(temp_bytes, |temp| run(temp, &mut output))?;
+        self.fitted(self.complete(output)?, len)
+    }
+
+    /// The same for keys and values.
+    pub(crate) fn results_of<K: Pod, V: Pod>(
+        &self,
+        (capacity, len): (usize, u64),
+        temp_bytes: usize,
+        run: impl FnOnce(&mut TempStorage<B>, &mut Buffer<B, K>, &mut Buffer<B, V>) -> Result<()>,
+    ) -> Result<(Buffer<B, K>, Buffer<B, V>)> {
+        let mut values = self.unwritten(capacity)?;
+        let keys =
+            self.result_of((capacity, len), temp_bytes, |temp, keys| run(temp, keys, &mut values))?;
+        Ok((keys, self.fitted(values, len)?))
+    }
+
     /// Has `run` enqueue a plan that needs `bytes` of temp storage.
     pub(crate) fn with_temp(
         &self,

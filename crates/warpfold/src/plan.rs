@@ -80,7 +80,7 @@ impl<B: Backend, F> Plan<B, F> {
         self.check_len(argument, items.len()).map(|()| items)
     }
 
-    fn check_len(&self, argument: &'static str, len: u64) -> Result<()> {
+    pub(crate) fn check_len(&self, argument: &'static str, len: u64) -> Result<()> {
         let (len, max_items) = (len as usize, self.max_items);
         if len > max_items { Err(Error::TooManyItems { argument, len, max_items }) } else { Ok(()) }
     }

@@ -49,7 +49,7 @@ impl<B: Backend> Queue<B> {
     pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<B, T>> {
         // SAFETY: these are the bytes of the new allocation.
         let zero =
-            |device: &dyn Device, address| unsafe { device.zero(address, len * size_of::<T>()) };
+            |device: &dyn Device, address| unsafe { device.fill(address, len * size_of::<T>(), 0) };
         self.complete(self.buffer(len, zero)?)
     }
 

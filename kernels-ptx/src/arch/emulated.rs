@@ -6,6 +6,13 @@ pub(crate) mod thread {
     };
 
     pub(crate) unsafe fn next_round() {}
+
+    pub(crate) unsafe fn rounds(round: impl Fn(bool) -> bool) {
+        let mut is_first = true;
+        while round(core::mem::take(&mut is_first)) {
+            barrier();
+        }
+    }
 }
 
 pub(crate) mod warp {
@@ -109,6 +116,18 @@ pub(crate) mod atomic {
     #[track_caller]
     pub(crate) unsafe fn fetch_increment_u32(address: u64) -> u32 {
         update_u32(Space::Global, address, |old| old.wrapping_add(1))
+    }
+
+    #[track_caller]
+    pub(crate) unsafe fn fetch_add(address: u64, value: u64) -> u64 {
+        memory::fetch_add_relaxed(address, value)
+    }
+
+    #[track_caller]
+    pub(crate) unsafe fn min_u64(address: u64, value: u64) {
+        memory::update(Space::Global, address, |old| {
+            u64::from_ne_bytes(old).min(value).to_ne_bytes()
+        });
     }
 
     #[track_caller]

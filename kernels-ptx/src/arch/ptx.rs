@@ -134,6 +134,21 @@ pub(crate) mod thread {
         unsafe { core::arch::asm!("bra.uni warpfold_start;", options(noreturn, nostack)) }
     }
 
+    /// Calls `round` for as long as it returns true, with a barrier between two calls, and tells it whether it is the first.
+    ///
+    /// # Safety
+    ///
+    /// As for [`next_round`], and all threads of the block must return the same.
+    #[inline(always)]
+    pub(crate) unsafe fn rounds(round: impl Fn(bool) -> bool) {
+        let is_first: u32 = ptx!(reg32 = "selp.u32 {}, 1, 0, is_first;");
+        if round(is_first != 0) {
+            ptx!("mov.pred is_first, 0;");
+            // SAFETY: the caller's promise.
+            unsafe { next_round() }
+        }
+    }
+
     /// One round of a waiting loop. The round trip to L2 is pause enough.
     pub(crate) fn pause() {}
 }
@@ -245,6 +260,15 @@ pub(crate) mod atomic {
 
     pub(crate) unsafe fn fetch_increment_u32(address: u64) -> u32 {
         ptx!(reg32 = "atom.global.add.u32 {}, [{}], 1;", reg64 address)
+    }
+
+    /// With fences it releases and acquires, as `store` and `load` do.
+    pub(crate) unsafe fn fetch_add(address: u64, value: u64) -> u64 {
+        ptx!(reg64 = "atom.global.add.u64 {}, [{}], {};", reg64 address, reg64 value)
+    }
+
+    pub(crate) unsafe fn min_u64(address: u64, value: u64) {
+        ptx!("red.global.min.u64 [{}], {};", reg64 address, reg64 value);
     }
 
     pub(crate) unsafe fn add_u32(address: u64, value: u32) {

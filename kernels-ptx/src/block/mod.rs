@@ -7,13 +7,24 @@
 mod exchange;
 mod head_flags;
 mod load;
+mod merge;
+mod prefix_sum;
+mod radix_rank;
 mod reduce;
 mod scan;
+mod sort;
 mod store;
+mod striped;
 
 pub use exchange::Exchange;
 pub(crate) use head_flags::head_flags;
 pub(crate) use load::load;
+pub use merge::Merge;
+pub use prefix_sum::PrefixSum;
+pub(crate) use radix_rank::RADIX;
+pub use radix_rank::RadixRank;
 pub use reduce::Reduce;
 pub use scan::Scan;
+pub use sort::Sort;
 pub(crate) use store::store;
+pub(crate) use striped::each_loaded;

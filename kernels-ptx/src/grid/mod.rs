@@ -8,15 +8,21 @@
 //! documented; CUB's scans rely on it too.
 
 mod any_order;
+mod by_digit;
+mod copy;
 mod fixed_order;
 mod gate;
 mod last_block;
+mod phases;
 mod states;
 mod tickets;
 mod tiling;
 
+pub use by_digit::DigitStates;
+pub(crate) use copy::{Workers, copy, each_part, write_indices};
 pub use gate::Gate;
 pub use last_block::Partials;
+pub use phases::{Arrivals, Phases, Ticket};
 pub(crate) use states::LookBack;
 pub use states::TileStates;
 pub(crate) use tickets::blocks_for;

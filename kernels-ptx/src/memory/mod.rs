@@ -1,11 +1,14 @@
 //! Memory as kernels see it. Addresses stay below this layer's checked types: a [`Span`] is read, a
 //! [`SpanMut`] is written, and carvers cut arrays from shared memory and from [`Temp`] storage.
 
+mod column;
 mod pointer;
 mod shared;
 mod span;
 mod temp;
 
+pub use column::{Buffers, Pieces};
+pub(crate) use column::{Stage, by_width};
 pub(crate) use pointer::{Global, widest_access};
 pub use shared::{Shared, SharedCarver};
 pub use span::{Span, SpanMut};

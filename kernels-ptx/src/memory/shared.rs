@@ -75,6 +75,11 @@ impl SharedCarver {
         carver.next
     }
 
+    /// The warps of the block.
+    pub(crate) fn warps(&self) -> u32 {
+        self.warps
+    }
+
     /// An array for the whole block.
     pub(crate) fn take<T: Pod>(&mut self, len: u32) -> Shared<T> {
         self.take_one_of(0, 1, len)

@@ -61,6 +61,43 @@ impl<T: Pod> Span<T> {
     pub(crate) fn start(self) -> Global<T> {
         self.start
     }
+
+    /// This span if it `is_wanted`, else the other. An `if` would choose between their addresses, and so force a kernel's
+    /// parameter into local memory.
+    #[inline(always)]
+    pub(crate) fn or(self, is_wanted: bool, other: Self) -> Self {
+        let pick =
+            |own: u64, other: u64| other ^ (own ^ other) & u64::from(is_wanted).wrapping_neg();
+        Self {
+            start: Global::at(pick(self.address(), other.address())),
+            len: pick(self.len, other.len),
+        }
+    }
+
+    /// Item `place` of a span that is shorter than 2^32, or its last one.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn near(self, place: u32) -> T {
+        assert!(self.len as u32 != 0);
+        // SAFETY: the place is below the length.
+        unsafe { self.start.offset(0, place.min(self.len as u32 - 1)).read() }
+    }
+
+    /// The same of this span followed by the `next`.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn near_in_both(self, next: Self, place: u32) -> T {
+        let (middle, len) = (self.len as u32, (self.len as u32).saturating_add(next.len as u32));
+        assert!(len != 0);
+        let place = place.min(len - 1);
+        let start = if place < middle {
+            self.start
+        } else {
+            next.start.add(u64::from(middle).wrapping_neg())
+        };
+        // SAFETY: the place is in the span that it was counted from.
+        unsafe { start.add(place.into()).read() }
+    }
 }
 
 /// Items in global memory that a kernel may read and write.
@@ -114,6 +151,22 @@ impl<T: Pod> SpanMut<T> {
 
     pub(crate) fn start(self) -> Global<T> {
         self.0.start
+    }
+
+    /// As [`Span::or`].
+    #[inline(always)]
+    pub(crate) fn or(self, is_wanted: bool, other: Self) -> Self {
+        Self(self.0.or(is_wanted, other.0))
+    }
+
+    /// [`Self::set`] for a span that is shorter than 2^32.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn put(self, place: u32, item: T) {
+        if place < self.len() as u32 {
+            // SAFETY: the item is in the span.
+            unsafe { self.start().offset(0, place).write(item) }
+        }
     }
 
     /// Writes an item, unless the span is too short for it.

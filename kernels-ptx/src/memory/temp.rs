@@ -28,11 +28,16 @@ pub(crate) struct Private {
 struct Carver {
     bytes: SpanMut<u8>,
     used: u64,
+    most_used: u64,
 }
 
 impl Carver {
     fn new(bytes: SpanMut<u8>) -> Self {
-        Self { bytes: bytes.part(bytes.address().wrapping_neg() % ALIGN, u64::MAX), used: 0 }
+        Self {
+            bytes: bytes.part(bytes.address().wrapping_neg() % ALIGN, u64::MAX),
+            used: 0,
+            most_used: 0,
+        }
     }
 
     /// As many of `len` items as there is room for.
@@ -40,6 +45,7 @@ impl Carver {
         const { assert!(align_of::<T>() as u64 <= ALIGN) };
         let (offset, size) = (self.used.next_multiple_of(ALIGN), size_of::<T>() as u64);
         self.used = offset + len * size;
+        self.most_used = self.most_used.max(self.used);
         let part = self.bytes.part(offset, len * size);
         // SAFETY: the items lie in the span of bytes, at a multiple of `ALIGN`.
         unsafe { SpanMut::new(part.address(), part.len() / size) }
@@ -83,10 +89,10 @@ impl Temp {
     }
 
     /// The scratch that `take` fits in at any address.
-    pub(crate) fn bytes<R>(take: impl FnOnce(&mut Self) -> R) -> usize {
+    pub fn bytes<R>(take: impl FnOnce(&mut Self) -> R) -> usize {
         let mut temp = Self::borrowed(SpanMut::EMPTY);
         take(&mut temp);
-        (temp.scratch.used + ALIGN - 1) as usize
+        (temp.scratch.most_used + ALIGN - 1) as usize
     }
 
     /// What the host must fill with zeros before the next launch.
@@ -96,6 +102,18 @@ impl Temp {
 
     pub(crate) fn private(&self) -> Option<Private> {
         self.private
+    }
+
+    /// Lets `take` have scratch for launches that come before any later use of it.
+    pub fn briefly<R>(&mut self, take: impl FnOnce(&mut Self) -> R) -> R {
+        let (before, taken) = (self.scratch.used, take(self));
+        self.scratch.used = before;
+        taken
+    }
+
+    /// `len` items of scratch that hold anything.
+    pub fn scratch<T: Pod>(&mut self, len: u64) -> SpanMut<T> {
+        self.scratch.take(len)
     }
 
     /// `len` items of scratch that will be zero. One fill covers all that are taken for one launch, and

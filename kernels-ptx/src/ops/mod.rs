@@ -5,6 +5,8 @@ mod key;
 mod order;
 mod recoded;
 mod reducers;
+mod sort_key;
+mod sort_order;
 mod transforms;
 
 pub use is::Is;
@@ -13,6 +15,9 @@ pub use key::Key;
 pub use order::Order;
 pub(crate) use recoded::Recoded;
 pub use reducers::{Extreme, Plus, PlusOf};
+pub use sort_key::{KeyOf, RadixKey};
+pub(crate) use sort_order::Twins;
+pub use sort_order::{Direction, KeyOrder, SortOrder};
 pub use transforms::{Unchanged, Widened};
 
 use bytemuck::Pod;
@@ -53,6 +58,19 @@ pub trait Reducer<T>: Pod {
     /// Combines `left` with `right`. Unless the operator is commutative, `left` stands for the items
     /// just before those of `right`.
     fn combine(&self, left: T, right: T) -> T;
+}
+
+/// Orders items for a merge sort, a merge or a search.
+///
+/// The value is the comparator's run-time state, at most 1 KiB. `less` sees only real items. It should be a strict weak
+/// order, as `<` is. If it is not, the order of a result is unspecified, but a sort still returns all its items.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a comparator of `{T}`",
+    note = "implement `Comparator` on a struct; a closure cannot be compiled for the GPU"
+)]
+pub trait Comparator<T>: Pod {
+    /// Whether `left` must come before `right`.
+    fn less(&self, left: T, right: T) -> bool;
 }
 
 /// Maps each item to the value that is reduced in its place.

@@ -23,6 +23,15 @@ macro_rules! images {
     ($name:expr, $parameter:ident in addends $($rest:tt)*) => {
         images!(@each $name, $parameter, [u8, u16, u32, u64, f32, f64], ($($rest)*))
     };
+    ($name:expr, $parameter:ident in keys $($rest:tt)*) => {{
+        #[cfg(feature = "half")]
+        use half::f16;
+        #[cfg(feature = "half")]
+        let images = images!(@each $name, $parameter, [u8, u16, u32, u64, f32, f64, f16], ($($rest)*));
+        #[cfg(not(feature = "half"))]
+        let images = images!($name, $parameter in addends $($rest)*);
+        images
+    }};
     ($name:expr, $parameter:ident in bytes $($rest:tt)*) => {
         images!(@each $name, $parameter, [b1, b2, b4, b8, b12, b16], ($($rest)*))
     };
@@ -80,9 +89,11 @@ macro_rules! family {
 }
 
 pub mod histogram;
+pub mod merge;
 pub mod reduce;
 pub mod scan;
 pub mod select;
+pub mod sort;
 
 use crate::number::Bits;
 
@@ -94,4 +105,9 @@ const fn word<T>() -> usize {
 /// The place of `T` among `addends`: the integers by size, then `f32` and `f64`.
 const fn addend<T: Bits>() -> usize {
     word::<T>() + if T::FLOAT { 2 } else { 0 }
+}
+
+/// The place of `T` among `keys`: the `addends`, and then the 16-bit floats.
+const fn key<T: Bits>() -> usize {
+    if T::FLOAT && size_of::<T>() == 2 { 6 } else { addend::<T>() }
 }

@@ -7,15 +7,21 @@
 mod aligned;
 mod flags;
 mod items;
+mod length;
+mod search;
 mod shape;
 mod source;
+mod values;
 mod warp_tile;
 
 pub(crate) use aligned::Aligned;
 pub use flags::Flags;
 pub use items::Items;
 pub(crate) use items::Vector;
+pub use length::Length;
+pub(crate) use search::partition_point;
 pub(crate) use shape::MOST_VECTORS;
 pub use shape::{Shape, ShapeOf};
 pub use source::{Absent, Counted, Grouped, Source, Unread};
+pub(crate) use values::PiecesOrIndices;
 pub use warp_tile::WarpTile;

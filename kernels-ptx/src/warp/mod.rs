@@ -1,14 +1,18 @@
 //! Collectives of the 32 lanes of a warp. All of them must make each call. None uses shared memory.
 
+mod peers;
 mod rank;
 mod reduce;
 mod scan;
+mod search;
 mod shuffle;
 
+pub(crate) use peers::peers;
 pub use rank::Ranks;
 pub(crate) use reduce::{join, reduce};
 pub use scan::{Aggregate, Running};
 pub(crate) use scan::{inclusive_sum, segmented_scan};
+pub(crate) use search::partition_point;
 pub(crate) use shuffle::{broadcast, from_below, map_words, predecessors};
 
 pub(crate) use crate::arch::warp::{LANES, ballot, count, index, lane, sync};

@@ -3,10 +3,11 @@
 use super::{Item, Tested, Trial};
 use crate::kernels::{Affine, Point, Then};
 use bytemuck::Pod;
-use warpfold::{Extreme, Is};
-use warpfold_reference::Exact;
+use warpfold::{Direction, Extreme, Is, SortOrder};
+use warpfold_reference::{Exact, NumberOrder};
 
 pub type Keep<'a, T> = &'a (dyn Fn(T) -> bool + Sync);
+pub type Less<'a, T> = &'a (dyn Fn(T, T) -> bool + Sync);
 pub type Combine<'a, T> = &'a (dyn Fn(T, T) -> T + Sync);
 
 /// The items in a tile of a large input, from the steps by which a plan's temp storage grows with `max_items`.
@@ -88,6 +89,16 @@ impl<B: Tested> Trial<B> {
             if b.is_nan() || !a.is_nan() && order(a, b).is_lt() == is_min { a } else { b }
         };
         (if is_min { Extreme::min() } else { Extreme::max() }, Box::new(pick))
+    }
+
+    /// An order of numbers, and the same for the reference.
+    pub fn order(&mut self) -> (SortOrder, NumberOrder) {
+        let (is_descending, nan_first) = (self.rng.bool(), self.rng.bool());
+        let direction = if is_descending { Direction::Descending } else { Direction::Ascending };
+        (
+            if nan_first { direction.nan_first() } else { direction.into() },
+            NumberOrder { is_descending, nan_first },
+        )
     }
 
     /// Points, often in runs of equal ones.

@@ -23,6 +23,10 @@ pub trait Item: Sample + Value {
         bytemuck::pod_read_unaligned(&bits.to_le_bytes()[..size_of::<Self>()])
     }
 
+    fn indices(indices: &[usize]) -> Vec<Self> {
+        indices.iter().map(|&index| Self::from_low_bits(index as u64)).collect()
+    }
+
     /// A zero, an end of the type or a neighbour of those: subnormals, NaNs and the greatest finite values.
     fn special(rng: &mut fastrand::Rng) -> Self {
         let sign = Self::from_low_bits(1 << (8 * size_of::<Self>() - 1));

@@ -7,7 +7,7 @@ mod sweep;
 mod trial;
 
 pub use backends::{Tested, keep_busy};
-pub use data::{Combine, Keep, tile_items};
+pub use data::{Combine, Keep, Less, tile_items};
 pub use item::{Item, Nearest, same};
 pub use sweep::*;
 pub use trial::{Case, Check, Trial, property};

@@ -202,9 +202,9 @@ impl Device for Emulated {
         self.synchronize()
     }
 
-    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
+    unsafe fn fill(&self, address: u64, bytes: usize, byte: u8) -> Result<()> {
         // SAFETY: the caller's promise.
-        self.synchronize().map(|()| unsafe { pointer(address).write_bytes(0, bytes) })
+        self.synchronize().map(|()| unsafe { pointer(address).write_bytes(byte, bytes) })
     }
 
     unsafe fn copy(&self, into: u64, from: u64, bytes: usize) -> Result<()> {

@@ -1,13 +1,13 @@
 //! Loading and launching the histogram kernels, for every plan that is built on them.
 
-use super::sample::Tiers;
+use super::sample::{Tiers, even_bins};
 use super::{Counter, Layout, Sample};
 use crate::call::{Call, InputSpan};
 use crate::device::{Code, Entered, Function};
 use crate::plan::Plan;
 use crate::{Backend, Error, Input, Output, Queue, Result, Temp, TempStorage, ViewMut};
 use warpfold_kernels::histogram::{
-    Cached, Counters, Counting, Histogram, MAX_BINS, Outputs, Private, Rows, Sliced, Work,
+    Cached, Counters, Counting, Histogram, MAX_BINS, Narrow, Outputs, Private, Rows, Sliced, Work,
 };
 use warpfold_kernels::memory::{Span, SpanMut};
 use warpfold_kernels::table::histogram::{self as table, Binning, Histograms};
@@ -126,7 +126,8 @@ impl<B: Backend, H: Tiers, const CHANNELS: usize, const ACTIVE: usize>
             channels[index] = binning(&mut call, index)?;
         }
 
-        let mut run = Run { call, input, rows, outputs, to_zero: !self.kernels.accumulate };
+        let mut run =
+            Run { call: &mut call, input, rows, outputs, to_zero: !self.kernels.accumulate };
         let fast =
             channels.map(|channel| channel.and_then(|bins| Some((bins.fast()?, bins.first_bin()))));
         let all_fast = fast.iter().flatten().count() == channels.iter().flatten().count();
@@ -143,15 +144,15 @@ impl<B: Backend, H: Tiers, const CHANNELS: usize, const ACTIVE: usize>
 }
 
 /// A run whose arguments are checked.
-struct Run<'a, B, T, const CHANNELS: usize> {
-    call: Call<'a, B>,
+struct Run<'a, 'b, B, T, const CHANNELS: usize> {
+    call: &'b mut Call<'a, B>,
     input: InputSpan<T>,
     rows: Rows,
     outputs: [Outputs; CHANNELS],
     to_zero: bool,
 }
 
-impl<B: Backend, T: Sample, const CHANNELS: usize> Run<'_, B, T, CHANNELS> {
+impl<B: Backend, T: Sample, const CHANNELS: usize> Run<'_, '_, B, T, CHANNELS> {
     /// # Safety
     ///
     /// Any span in a binner must come from this call.
@@ -232,4 +233,41 @@ pub(super) fn try_map<T, U, const N: usize>(
 ) -> Result<[U; N]> {
     let mapped: arrayvec::ArrayVec<U, N> = items.into_iter().map(f).collect::<Result<_>>()?;
     Ok(mapped.into_inner().unwrap_or_else(|_| unreachable!("every item was mapped")))
+}
+
+/// The kernels that count each value of an integer of two bytes, for a sort.
+#[derive(Clone, Copy)]
+pub(crate) struct ValueCounts(Variants<Narrow<u16>, 1>);
+
+impl ValueCounts {
+    const VALUES: u32 = 1 << 16;
+
+    pub(crate) fn load<B: Backend>(device: &Entered<'_>) -> Result<Self> {
+        Variants::load::<B>(device, Self::VALUES).map(Self)
+    }
+
+    /// Enqueues the counts, from the least value up.
+    ///
+    /// # Safety
+    ///
+    /// The spans must come from `call`.
+    pub(crate) unsafe fn count<B: Backend>(
+        self,
+        call: &mut Call<'_, B>,
+        input: InputSpan<u16>,
+        is_signed: bool,
+        counts: SpanMut<u64>,
+    ) -> Result<()> {
+        let bins = match is_signed {
+            true => even_bins::<i16>("range", &(i16::MIN..=i16::MAX), Self::VALUES as usize)?,
+            false => even_bins::<u16>("range", &(0..=u16::MAX), Self::VALUES as usize)?,
+        };
+        let binner = bins
+            .and_then(|bins| bins.narrow())
+            .expect("the type has these values, and they are few");
+        let rows = Layout::Packed.rows(input.source.len(), 1)?;
+        let mut run = Run { call, input, rows, outputs: [Outputs::Wide(counts)], to_zero: true };
+        // SAFETY: the caller's promise, and the binner holds no span.
+        unsafe { run.binned(self.0, [Some((binner, 0))]) }
+    }
 }

@@ -13,6 +13,7 @@ mod sample;
 
 pub use edges::BinEdges;
 pub use even::{HistogramEven, MultiHistogramEven};
+pub(crate) use launch::ValueCounts;
 pub use layout::Layout;
 pub use range::{HistogramRange, MultiHistogramRange};
 pub use sample::{BinRange, Level, Sample};

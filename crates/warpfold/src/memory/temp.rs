@@ -62,8 +62,9 @@ impl<B: Backend> TempStorage<B> {
     pub(crate) fn new(device: &Arc<dyn Device>, bytes: usize) -> Result<Self> {
         let private_bytes = Layout::private_bytes(device.limits().state_bytes.min(bytes as u64));
         // SAFETY: the new allocation begins with these bytes.
-        let zero =
-            |device: &dyn Device, address| unsafe { device.zero(address, private_bytes as usize) };
+        let zero = |device: &dyn Device, address| unsafe {
+            device.fill(address, private_bytes as usize, 0)
+        };
         let allocation = Allocation::new(device, bytes as u128 + u128::from(private_bytes), zero);
         let allocation = allocation.map_err(|error| match error {
             Error::OutOfMemory { .. } => Error::OutOfMemory { bytes: bytes as u128 },

@@ -250,7 +250,7 @@ impl<B: Backend> Queue<B> {
         R: Reducer<T> + Compiled<kind::Scan, T>,
     {
         let plan = DeviceScan::inclusive_scan(self, self.capacity(input)?)?;
-        self.scanned(
+        self.result_of(
             (plan.max_items(), self.len(input)?),
             plan.temp_storage_bytes(),
             |temp, output| plan.run(temp, input, output, reducer),
@@ -276,7 +276,7 @@ impl<B: Backend> Queue<B> {
         R: Reducer<T> + Compiled<kind::Scan, T>,
     {
         let plan = DeviceScan::exclusive_scan(self, self.capacity(input)?)?;
-        self.scanned(
+        self.result_of(
             (plan.max_items(), self.len(input)?),
             plan.temp_storage_bytes(),
             |temp, output| plan.run(temp, input, output, reducer, initial),

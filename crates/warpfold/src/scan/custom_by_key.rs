@@ -201,7 +201,7 @@ impl<B: Backend> Queue<B> {
     {
         let plan = DeviceScan::inclusive_scan_by_key(self, self.capacity(values)?)?;
         let lengths = (plan.max_items(), self.len(keys)?.min(self.len(values)?));
-        self.scanned(lengths, plan.temp_storage_bytes(), |temp, output| {
+        self.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
             plan.run(temp, keys, values, output, reducer)
         })
     }
@@ -228,7 +228,7 @@ impl<B: Backend> Queue<B> {
     {
         let plan = DeviceScan::exclusive_scan_by_key(self, self.capacity(values)?)?;
         let lengths = (plan.max_items(), self.len(keys)?.min(self.len(values)?));
-        self.scanned(lengths, plan.temp_storage_bytes(), |temp, output| {
+        self.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
             plan.run(temp, keys, values, output, reducer, initial)
         })
     }

@@ -1,4 +1,4 @@
-//! Scans: their plans, and their one-call forms on [`Queue`].
+//! Scans: their plans, and their one-call forms on [`Queue`](crate::Queue).
 //!
 //! Items are combined in order, so an operator need only be associative. The output is as long as the input; past
 //! the count of a [`Counted`](crate::Counted) input it is left alone. A run is one launch on owned temp storage.
@@ -18,24 +18,8 @@ pub use custom_by_key::{ExclusiveScanByKey, InclusiveScanByKey};
 pub use sum::{ExclusiveSum, InclusiveSum};
 pub use sum_by_key::{ExclusiveSumByKey, InclusiveSumByKey};
 
-use crate::{Backend, Buffer, Queue, Result, TempStorage};
-use bytemuck::Pod;
 use std::marker::PhantomData;
 
 /// Makes the plans that give each item the total of those up to it.
 #[derive(Debug)]
 pub struct DeviceScan<B>(PhantomData<B>);
-
-impl<B: Backend> Queue<B> {
-    /// Has `run` write a new buffer of `capacity` items, waits for it, and cuts it down to `len`.
-    fn scanned<S: Pod>(
-        &self,
-        (capacity, len): (usize, u64),
-        temp_bytes: usize,
-        run: impl FnOnce(&mut TempStorage<B>, &mut Buffer<B, S>) -> Result<()>,
-    ) -> Result<Buffer<B, S>> {
-        let mut output = self.unwritten(capacity)?;
-        self.with_temp(temp_bytes, |temp| run(temp, &mut output))?;
-        self.fitted(self.complete(output)?, len)
-    }
-}

@@ -226,7 +226,7 @@ impl<B: Backend> Queue<B> {
         input: &impl Input<B, T>,
     ) -> Result<Buffer<B, S>> {
         let plan = DeviceScan::inclusive_sum(self, self.capacity(input)?)?;
-        self.scanned(
+        self.result_of(
             (plan.max_items(), self.len(input)?),
             plan.temp_storage_bytes(),
             |temp, output| plan.run(temp, input, output),
@@ -247,7 +247,7 @@ impl<B: Backend> Queue<B> {
         input: &impl Input<B, T>,
     ) -> Result<Buffer<B, S>> {
         let plan = DeviceScan::exclusive_sum(self, self.capacity(input)?)?;
-        self.scanned(
+        self.result_of(
             (plan.max_items(), self.len(input)?),
             plan.temp_storage_bytes(),
             |temp, output| plan.run(temp, input, output),
@@ -269,7 +269,7 @@ impl<B: Backend> Queue<B> {
     ) -> Result<Buffer<B, S>> {
         let plan = DeviceScan::exclusive_sum(self, self.capacity(counts)?)?;
         let lengths = (plan.max_items() + 1, self.len(counts)? + 1);
-        self.scanned(lengths, plan.temp_storage_bytes(), |temp, offsets| {
+        self.result_of(lengths, plan.temp_storage_bytes(), |temp, offsets| {
             plan.run_offsets(temp, counts, offsets)
         })
     }

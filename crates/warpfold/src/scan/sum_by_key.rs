@@ -200,7 +200,7 @@ impl<B: Backend> Queue<B> {
     {
         let plan = DeviceScan::inclusive_sum_by_key(self, self.capacity(values)?)?;
         let lengths = (plan.max_items(), self.len(keys)?.min(self.len(values)?));
-        self.scanned(lengths, plan.temp_storage_bytes(), |temp, output| {
+        self.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
             plan.run(temp, keys, values, output)
         })
     }
@@ -225,7 +225,7 @@ impl<B: Backend> Queue<B> {
     {
         let plan = DeviceScan::exclusive_sum_by_key(self, self.capacity(values)?)?;
         let lengths = (plan.max_items(), self.len(keys)?.min(self.len(values)?));
-        self.scanned(lengths, plan.temp_storage_bytes(), |temp, output| {
+        self.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
             plan.run(temp, keys, values, output)
         })
     }

@@ -2,12 +2,12 @@
 
 use super::launch::Run;
 use crate::device::{Code, Entered, Function};
+use crate::pairs::pieces_of;
 use crate::plan::Plan;
-use crate::{Backend, Error, Queue, Result};
+use crate::{Backend, Queue, Result};
 use bytemuck::Pod;
 use warpfold_kernels::image::Image;
 use warpfold_kernels::memory::Span;
-use warpfold_kernels::ops::MAX_ITEM_BYTES;
 use warpfold_kernels::select::{AsRecords, Rule, Select};
 use warpfold_kernels::table::select::OfRecords;
 use warpfold_kernels::tile::Unread;
@@ -51,11 +51,7 @@ pub(super) fn plan<B: Backend, K: Pod, V: Pod, R: Rule<K>, S: AsRecords<K, V>>(
     max_items: usize,
     code: MovingCode<K, V, R, S>,
 ) -> Result<Plan<B, Moving<K, V, R, S>>> {
-    let bytes = size_of::<V>();
-    if !(1..=MAX_ITEM_BYTES).contains(&bytes) {
-        let needed = format!("from 1 to {MAX_ITEM_BYTES} bytes; select indices into larger ones");
-        return Err(Error::invalid("items", format_args!("{bytes} bytes each"), needed));
-    }
+    pieces_of::<V>()?;
     match code {
         Either::Typed(code) => {
             let size = |limits: &_, items| Typed::<K, V, R, S>::temp_bytes(limits, items, 0);

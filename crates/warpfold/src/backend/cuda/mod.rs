@@ -171,9 +171,11 @@ impl Device for Gpu {
         })
     }
 
-    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
+    unsafe fn fill(&self, address: u64, bytes: usize, byte: u8) -> Result<()> {
         // SAFETY: the caller's promise.
-        self.enqueue(|driver, stream| unsafe { driver.cuMemsetD8Async(address, 0, bytes, stream) })
+        self.enqueue(|driver, stream| unsafe {
+            driver.cuMemsetD8Async(address, byte, bytes, stream)
+        })
     }
 
     unsafe fn copy(&self, into: u64, from: u64, bytes: usize) -> Result<()> {

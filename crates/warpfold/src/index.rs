@@ -1,0 +1,32 @@
+//! The types of indices on the device.
+
+use crate::{Error, Number, Result};
+
+/// A type for indices: `u32`, `i32`, `u64` or `i64`. This trait is sealed.
+pub trait Index: Number + sealed::Greatest {}
+
+mod sealed {
+    pub trait Greatest {
+        const __MAX: u64;
+    }
+}
+
+macro_rules! indices {
+    ($($ty:ty),*) => {$(
+        impl Index for $ty {}
+        impl sealed::Greatest for $ty {
+            const __MAX: u64 = <$ty>::MAX as u64;
+        }
+    )*};
+}
+indices!(u32, i32, u64, i64);
+
+/// Refuses a plan for `max_items` whose indices, which go up to `greatest`, would not fit in an `I`.
+pub(crate) fn check_fits<I: Index>(max_items: usize, greatest: usize) -> Result<()> {
+    if greatest as u64 <= I::__MAX {
+        return Ok(());
+    }
+    let needed =
+        format!("few enough for indices of type {}; use 64 bits", std::any::type_name::<I>());
+    Err(Error::invalid("max_items", max_items, needed))
+}

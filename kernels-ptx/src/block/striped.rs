@@ -1,0 +1,24 @@
+//! Loops in which a block's threads take every so-manyth place.
+
+use crate::arch::thread;
+use crate::memory::strided;
+
+/// Gives `work` each place below `len` with what `load` returns for it. A thread makes `N` loads before it uses the first,
+/// so that they are in flight together. Past the end they repeat the last place.
+#[inline(always)]
+pub(crate) fn each_loaded<const N: usize, T: Copy>(
+    len: u32,
+    load: impl Fn(u32) -> T,
+    mut work: impl FnMut(u32, T),
+) {
+    let threads = thread::block_size();
+    for start in strided(thread::index(), len, N as u32 * threads) {
+        let place = |i: usize| start + i as u32 * threads;
+        let loaded: [T; N] = core::array::from_fn(|i| load(place(i).min(len - 1)));
+        (0..N).for_each(|i| {
+            if place(i) < len {
+                work(place(i), loaded[i]);
+            }
+        });
+    }
+}

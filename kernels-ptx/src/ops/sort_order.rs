@@ -1,0 +1,173 @@
+//! The one order of keys that sort, merge and search share.
+
+use super::Comparator;
+use crate::arch::math;
+use crate::number::{Bits, Encoding, Number, Word, WordOf};
+use core::ops::Range;
+
+/// Which end comes first. Either way the zeros are equal, and all NaNs are equal and come last.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Direction {
+    /// The least key first.
+    #[default]
+    Ascending,
+    /// The greatest key first.
+    Descending,
+}
+
+impl Direction {
+    /// The same direction with the NaNs first, as in SQL's `NULLS FIRST` and PyTorch's descending sort.
+    pub fn nan_first(self) -> SortOrder {
+        SortOrder { is_descending: self == Self::Descending, nan_first: true }
+    }
+}
+
+/// A [`Direction`], and at which end the NaNs go. It comes from a direction, or from [`Direction::nan_first`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct SortOrder {
+    pub(crate) is_descending: bool,
+    pub(crate) nan_first: bool,
+}
+
+impl From<Direction> for SortOrder {
+    fn from(direction: Direction) -> Self {
+        Self { nan_first: false, ..direction.nan_first() }
+    }
+}
+
+/// A [`SortOrder`] of the numbers `T`, as a [`Comparator`]. It comes from that or from a [`Direction`].
+// It maps a key to its ordered bits. Unlike `Order` it leaves every bit in its place, so that digits which do not vary in
+// the keys do not vary here. Integers of one size share a kernel, as do floats.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct KeyOrder<T: Number> {
+    /// The sign bit of a signed key, and for a descending order all bits again.
+    flip: WordOf<T>,
+    /// The bits that are compared.
+    mask: WordOf<T>,
+    infinity: WordOf<T>,
+    nan: WordOf<T>,
+}
+
+// SAFETY: four words of one integer type.
+unsafe impl<T: Number> bytemuck::Zeroable for KeyOrder<T> {}
+// SAFETY: four words of one integer type.
+unsafe impl<T: Number> bytemuck::Pod for KeyOrder<T> {}
+
+impl<T: Number> From<SortOrder> for KeyOrder<T> {
+    fn from(order: SortOrder) -> Self {
+        Self::over(0..Self::BITS, order)
+    }
+}
+
+impl<T: Number> From<Direction> for KeyOrder<T> {
+    fn from(direction: Direction) -> Self {
+        SortOrder::from(direction).into()
+    }
+}
+
+impl<T: Number> KeyOrder<T> {
+    pub(crate) const BITS: u32 = 8 * size_of::<T>() as u32;
+
+    /// It compares only these `bits`, which must lie within the key.
+    #[inline(always)]
+    pub(crate) fn over(
+        bits: Range<u32>,
+        SortOrder { is_descending, nan_first }: SortOrder,
+    ) -> Self {
+        let mask = u64::MAX.unbounded_shl(bits.start) & !u64::MAX.unbounded_shl(bits.end);
+        let sign = u64::from(!matches!(T::ENCODING, Encoding::Unsigned)) << (Self::BITS - 1);
+        let [flip, mask, nan] =
+            [if is_descending { !sign } else { sign }, mask, if nan_first { 0 } else { mask }]
+                .map(Word::truncate);
+        Self { flip, mask, infinity: T::HIGHEST.to_word(), nan }
+    }
+
+    /// Whether it compares all bits.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.mask.into().count_ones() == Self::BITS
+    }
+
+    fn is_nan(&self, key: T) -> bool {
+        T::FLOAT && key.to_word() & Word::truncate(T::MAGNITUDE) > self.infinity
+    }
+
+    fn is_negative_zero(key: T) -> bool {
+        T::FLOAT && key.to_word() == Word::truncate(!T::MAGNITUDE)
+    }
+
+    /// Which keys with other bits have the same ordered bits in a whole order. Zero itself is not counted.
+    pub(crate) fn twins(&self, key: T) -> Twins {
+        Twins { zeros: Self::is_negative_zero(key), nans: self.is_nan(key) }
+    }
+
+    /// The bits of a key that is no NaN, as a signed integer that sorts as it does.
+    #[inline(always)]
+    fn rising(key: T) -> WordOf<T> {
+        let word = if Self::is_negative_zero(key) { Word::ZERO } else { key.to_word() };
+        word ^ (word.sign() & Word::truncate(T::MAGNITUDE))
+    }
+
+    #[inline(always)]
+    pub(crate) fn ordered_bits(&self, key: T) -> WordOf<T> {
+        let bits = (Self::rising(key) ^ self.flip) & self.mask;
+        if self.is_nan(key) { self.nan } else { bits }
+    }
+
+    /// The eight ordered bits from `shift` up.
+    pub(crate) fn digit(&self, shift: u32) -> Digit<T> {
+        let byte = |word: WordOf<T>| u32::from((word.into() >> (shift % 64)) as u8);
+        // LLVM would else flip each key before the shift, in an instruction of its own.
+        Digit {
+            order: *self,
+            shift,
+            flip: math::opaque(byte(self.flip)),
+            mask: byte(self.mask),
+            nan: byte(self.nan),
+        }
+    }
+
+    /// The integer with these ordered bits in a whole order.
+    pub(crate) fn integer(&self, bits: u32) -> T {
+        T::from_word(WordOf::<T>::truncate(bits.into()) ^ self.flip)
+    }
+
+    /// Whether a whole order of integers is descending.
+    pub(crate) fn is_descending(&self) -> bool {
+        self.flip & Word::ONE != Word::ZERO
+    }
+}
+
+/// The kinds of float that are equal to others with different bits.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Twins {
+    pub(crate) zeros: bool,
+    pub(crate) nans: bool,
+}
+
+/// One digit of the ordered bits. It takes fewer instructions than all of them.
+#[derive(Clone, Copy)]
+pub(crate) struct Digit<T: Number> {
+    order: KeyOrder<T>,
+    shift: u32,
+    flip: u32,
+    mask: u32,
+    pub(crate) nan: u32,
+}
+
+impl<T: Number> Digit<T> {
+    #[inline(always)]
+    pub(crate) fn of(&self, key: T) -> u32 {
+        let word: u64 = KeyOrder::rising(key).into();
+        let digit = ((word >> (self.shift % 64)) as u32 ^ self.flip) & self.mask;
+        if self.order.is_nan(key) { self.nan } else { digit }
+    }
+}
+
+impl<T: Number> Comparator<T> for KeyOrder<T> {
+    #[inline(always)]
+    fn less(&self, left: T, right: T) -> bool {
+        self.ordered_bits(left) < self.ordered_bits(right)
+    }
+}
