@@ -141,7 +141,7 @@ macro_rules! declare_kinds {
     )*) => {
         /// The kinds of kernel in [`Compiled`] bounds. Each is named as in `warpfold::kernels!`.
         pub mod kind {$(
-            #[doc = concat!("`", stringify!($kind($($parameter),+)), "`.")]
+            #[doc = concat!("`", stringify!($kind), stringify!(($($parameter),+)), "`.")]
             #[derive(Debug)]
             pub enum $kind {}
         )*}
@@ -164,7 +164,7 @@ macro_rules! declare_kinds {
                     const __WARPFOLD_LAYOUT: u64 = $crate::kinds::kind::$kind::__layout::<$($d $parameter),+>();
                     // A constant of its own, so that `cargo check` evaluates it.
                     const __WARPFOLD_IMAGES: &[$crate::image::Image] = &[$($crate::users_image!(
-                        concat!(stringify!($kernel($($d $used),+)), " at ", $d place),
+                        concat!(stringify!($kernel), stringify!(($($d $used),+)), " at ", $d place),
                         $crate::kinds::$kernel<$($d $used),+>,
                         __WARPFOLD_LAYOUT
                     )),+];
@@ -176,7 +176,8 @@ macro_rules! declare_kinds {
             };)*
             ($d kind:ident $d arguments:tt $d place:expr) => {
                 compile_error!(concat!(
-                    "`", stringify!($d kind $d arguments), "` is not a kernel; the documentation of `warpfold::kernels!` lists them"
+                    "`", stringify!($d kind), stringify!($d arguments),
+                    "` is not a kernel; the documentation of `warpfold::kernels!` lists them"
                 ));
             };
         }
@@ -186,7 +187,10 @@ macro_rules! declare_kinds {
         #[macro_export]
         macro_rules! kernels_table {
             () => {
-                concat!($(" | `", stringify!($kind($($parameter),+)), "` |", $(" [`", $plan, "`](crate::", $plan, ")",)+ " |\n"),*)
+                concat!($(
+                    " | `", stringify!($kind), stringify!(($($parameter),+)), "` |",
+                    $(" [`", $plan, "`](crate::", $plan, ")",)+ " |\n"
+                ),*)
             };
         }
     };
