@@ -115,4 +115,14 @@ impl Limits {
         let by_memory = (self.shared_bytes + RESERVED) / (shared_bytes + RESERVED);
         self.multiprocessors * (threads / (warps * LANES)).min(by_memory).max(1)
     }
+
+    /// The grid of a kernel whose blocks stride over `parts`: a block for each, from one up to all that run at once.
+    pub(crate) fn striding_blocks<K: Kernel>(
+        &self,
+        parts: u64,
+        warps: u32,
+        shared_bytes: u32,
+    ) -> u32 {
+        parts.clamp(1, self.resident_blocks::<K>(warps, shared_bytes).into()) as u32
+    }
 }

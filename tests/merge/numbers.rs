@@ -29,8 +29,8 @@ where
     let middle =
         [0, keys.len(), keys.len() / 2, t.rng.usize(..=keys.len()), t.rng.usize(..=keys.len())]
             [t.rng.usize(..5)];
-    let [first, second] = [&keys[..middle], &keys[middle..]]
-        .map(|part| reference::gather(part, &reference::argsort(part, less)));
+    let [first, second] =
+        [&keys[..middle], &keys[middle..]].map(|part| reference::sort(part, less));
     let (values, (limit, len), max_items) =
         (t.bits::<V>(keys.len()), t.limit(middle), t.max_items(keys.len()));
     let expected = reference::merge(&first[..len], &second, less);
@@ -83,8 +83,7 @@ pub fn search<B: Tested, K, I: Index + Item, C>(
     K: Pod + Send + Sync,
     C: Comparator<K> + Compiled<kind::Search, K>,
 {
-    let (sorted, all) =
-        (reference::gather(keys, &reference::argsort(keys, less)), [keys, others].concat());
+    let (sorted, all) = (reference::sort(keys, less), [keys, others].concat());
     let needles = Vec::from_iter(
         (0..t.rng.usize(..20_000) >> t.rng.u32(..12))
             .map(|i| if i < others.len() { others[i] } else { all[t.rng.usize(..all.len())] }),

@@ -69,8 +69,7 @@ fn sorts<B: Tested>(t: &mut Trial<B>) {
     let (plan, mut memory) =
         (DeviceRadixSort::sort_keys(&t.queue, keys.len()).unwrap(), t.input(&keys));
     t.with_temp(0, &mut |temp| plan.run_in_place(temp, &mut memory.view_mut(), order));
-    memory
-        .expect(&reference::gather(&keys, &reference::argsort(&keys, |a, b| expected.less(a, b))));
+    memory.expect(&reference::sort(&keys, |a, b| expected.less(a, b)));
 }
 
 fn merge_sorts<B: Tested>(t: &mut Trial<B>) {
@@ -78,8 +77,7 @@ fn merge_sorts<B: Tested>(t: &mut Trial<B>) {
     let (plan, mut memory) =
         (DeviceMergeSort::sort_keys(&t.queue, keys.len()).unwrap(), t.input(&keys));
     t.with_temp(0, &mut |temp| plan.run_in_place(temp, &mut memory.view_mut(), by_bytes));
-    memory
-        .expect(&reference::gather(&keys, &reference::argsort(&keys, |a, b| by_bytes.less(a, b))));
+    memory.expect(&reference::sort(&keys, |a, b| by_bytes.less(a, b)));
 }
 
 fn reduces_by_key<B: Tested>(t: &mut Trial<B>) {

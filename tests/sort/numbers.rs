@@ -81,8 +81,7 @@ fn sorts<B: Tested, K: Item>(t: &mut Trial<B>, keys: &[K]) {
     let ((order, expected_order), max_items, (limit, len), variant) =
         (t.order(), t.max_items(keys.len()), t.limit(keys.len()), t.case.variant);
     let counted = &keys[..if variant % 2 == 1 { len } else { keys.len() }];
-    let expected =
-        reference::gather(keys, &reference::argsort(counted, |a, b| expected_order.less(a, b)));
+    let expected = reference::sort(counted, |a, b| expected_order.less(a, b));
     let (mut input, mut output) = (t.input(keys), t.output(keys.len()));
     if variant == 3 {
         let sorted = t.queue.sort_keys(&Counted::new(&input.view(), &limit), order).unwrap();
@@ -180,5 +179,5 @@ fn bit_range<B: Tested, K: Item>(t: &mut Trial<B>) {
     t.with_temp(plan.temp_storage_bytes(), &mut |temp| {
         plan.run(temp, &input.view(), &mut output.view_mut(), order)
     });
-    output.expect(&reference::gather(&keys, &reference::argsort(&keys, |a, b| part(a) < part(b))));
+    output.expect(&reference::sort(&keys, |a, b| part(a) < part(b)));
 }

@@ -12,6 +12,6 @@ pub use histogram::{EvenBins, channel, histogram_even, histogram_range};
 pub use reduce::{arg_max, arg_min, count_if, max, min, reduce, reduce_by_key};
 pub use scan::Scan;
 pub use select::{flagged_if, indices, partition, select_if, unique_by_key};
-pub use sort::{NumberOrder, argsort, bounds, find_if, gather, merge};
+pub use sort::{NumberOrder, argsort, bounds, find_if, gather, merge, sort};
 pub use sum::{FloatSum, Sum, sum};
 pub use value::{Exact, Value};

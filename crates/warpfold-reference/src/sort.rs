@@ -40,6 +40,11 @@ pub fn gather<T: Copy + Send + Sync>(items: &[T], indices: &[usize]) -> Vec<T> {
     indices.par_iter().map(|&index| items[index]).collect()
 }
 
+/// The `keys` in their stable order.
+pub fn sort<K: Copy + Send + Sync>(keys: &[K], less: impl Fn(K, K) -> bool + Sync) -> Vec<K> {
+    gather(keys, &argsort(keys, less))
+}
+
 /// The order of the merge of two sorted inputs, as indices into the two in a row.
 pub fn merge<K: Copy + Sync>(
     first: &[K],

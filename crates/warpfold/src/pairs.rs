@@ -4,9 +4,8 @@ use crate::call::{Call, InputSpan, Named};
 use crate::plan::Plan;
 use crate::{Backend, Error, Input, Output, Result, Temp};
 use bytemuck::Pod;
-use warpfold_kernels::memory::{Pieces, Span, SpanMut};
+use warpfold_kernels::memory::{Payload, Pieces, Span, SpanMut};
 use warpfold_kernels::ops::MAX_ITEM_BYTES;
-use warpfold_kernels::sort::Payload;
 use warpfold_kernels::tile::{Counted, Length};
 
 /// Refuses values of a size that kernels do not move.

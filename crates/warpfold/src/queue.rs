@@ -151,4 +151,13 @@ impl<B: Backend> Queue<B> {
         let input = call.input("input", input)?;
         Ok(Self::resolve(&call, input)? as u64)
     }
+
+    /// The same of two parallel inputs, where the lower count decides.
+    pub(crate) fn common_len<T: Pod, U: Pod>(
+        &self,
+        first: &impl Input<B, T>,
+        second: &impl Input<B, U>,
+    ) -> Result<u64> {
+        Ok(self.len(first)?.min(self.len(second)?))
+    }
 }

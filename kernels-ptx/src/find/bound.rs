@@ -113,16 +113,18 @@ impl<K: Pod, C: Comparator<K>, const UPPER: bool> Bound<K, C, UPPER> {
         let warps = all_warps
             .div_ceil(limits.multiprocessors.into())
             .clamp(2, (Self::BOUNDS.threads / LANES).into()) as u32;
-        let blocks = all_warps
-            .div_ceil(warps.into())
-            .clamp(1, limits.resident_blocks::<Self>(warps, MOST_TREE_BYTES).into());
+        let blocks = limits.striding_blocks::<Self>(
+            all_warps.div_ceil(warps.into()),
+            warps,
+            MOST_TREE_BYTES,
+        );
         // A node pays for its load once a few needles pass it.
-        let nodes = (needles.source.len() / blocks)
+        let nodes = (needles.source.len() / u64::from(blocks))
             .clamp(1, (MOST_TREE_BYTES / size_of::<K>() as u32).into());
         let (indices, is_wide) = (indices.cast(), size_of::<I>() == 8);
         Launch::new(
             Self { keys, needles, indices, is_wide, levels: nodes.ilog2(), order },
-            blocks as u32,
+            blocks,
             warps,
         )
     }

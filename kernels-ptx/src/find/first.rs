@@ -85,11 +85,10 @@ impl<I: Source, P: Predicate<I::Item>> First<I, P> {
         predicate: P,
         index: SpanMut<u64>,
     ) -> Launch<Self> {
-        let blocks =
-            input.source.items().div_ceil(Aligned::<I>::WARP_TILE_ITEMS * u64::from(WARPS));
+        let parts = input.source.items().div_ceil(Aligned::<I>::WARP_TILE_ITEMS * u64::from(WARPS));
         Launch::new(
             Self { input, index, predicate },
-            blocks.clamp(1, limits.resident_blocks::<Self>(WARPS, 0).into()) as u32,
+            limits.striding_blocks::<Self>(parts, WARPS, 0),
             WARPS,
         )
     }

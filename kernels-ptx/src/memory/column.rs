@@ -50,6 +50,23 @@ impl Pieces {
     }
 }
 
+/// What goes along with the keys.
+#[derive(Clone, Copy, Debug)]
+pub struct Payload {
+    /// The values; in a radix sort, nothing stands for the indices of the keys. It may be the output too.
+    pub input: Span<u8>,
+    /// Where they go.
+    pub output: SpanMut<u8>,
+    /// Those of one value.
+    pub pieces: Pieces,
+}
+
+impl Payload {
+    /// No values.
+    pub const NONE: Self =
+        Self { input: Span::EMPTY, output: SpanMut::EMPTY, pieces: Pieces::of::<()>() };
+}
+
 /// Evaluates `$body` with `$piece` as the unsigned integer of `$width` bytes.
 macro_rules! by_width {
     ($width:expr, $piece:ident => $body:expr) => {

@@ -7,7 +7,7 @@ mod shared;
 mod span;
 mod temp;
 
-pub use column::{Buffers, Pieces};
+pub use column::{Buffers, Payload, Pieces};
 pub(crate) use column::{Stage, by_width};
 pub(crate) use pointer::{Global, widest_access};
 pub use shared::{Shared, SharedCarver};

@@ -7,7 +7,7 @@ use super::tiles::{Columns, Items, Merger, Pair, Shared, Tasks};
 use crate::arch::{atomic, math, thread};
 use crate::grid::{self, Phases, Ticket};
 use crate::launch::{Bounds, Kernel, Launch, Limits};
-use crate::memory::{Buffers, Pieces, SharedCarver, Span, SpanMut, Stage, Temp};
+use crate::memory::{Buffers, Payload, Pieces, SharedCarver, Span, SpanMut, Stage, Temp};
 use crate::ops::Comparator;
 use crate::tile::Length;
 use bytemuck::Pod;
@@ -161,7 +161,7 @@ impl<K: Pod, C: Comparator<K>, const PAIRS: bool> MergeSort<K, C, PAIRS> {
         limits: &Limits,
         temp: &mut Temp,
         ((input, output), len): ((Span<K>, SpanMut<K>), Length),
-        (values, value_output, pieces): (Span<u8>, SpanMut<u8>, Pieces),
+        Payload { input: values, output: value_output, pieces }: Payload,
         order: C,
     ) -> Launch<Self> {
         let (phases, failure, spare, spare_values) = Self::take(temp, len.most(), pieces);

@@ -152,9 +152,7 @@ impl<K: Number> Expand<K> {
         let warps = len.most().div_ceil(Self::IN_VECTOR * u64::from(LANES));
         let (blocks, warps) = match starts.len() {
             0 => (1, warps.clamp(8, 32) as u32),
-            _ => {
-                (warps.div_ceil(8).clamp(1, limits.resident_blocks::<Self>(8, 0).into()) as u32, 8)
-            }
+            _ => (limits.striding_blocks::<Self>(warps.div_ceil(8), 8, 0), 8),
         };
         Launch::new(Self { uncounted: input, starts, len, output, order }, blocks, warps)
     }

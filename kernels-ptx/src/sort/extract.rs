@@ -75,11 +75,9 @@ impl<T: Pod, F: KeyOf<T>> Extract<T, F> {
         output: SpanMut<u8>,
     ) -> Launch<Self> {
         let (mask, shift) = (!u64::MAX.unbounded_shl(bits.end - bits.start), bits.start);
-        let blocks = len
-            .most()
-            .div_ceil(THREADS.into())
-            .clamp(1, limits.resident_blocks::<Self>(THREADS / LANES, 0).into());
+        let blocks =
+            limits.striding_blocks::<Self>(len.most().div_ceil(THREADS.into()), THREADS / LANES, 0);
         let kernel = Self { items, indices, len, output, mask, shift, order, function };
-        Launch::new(kernel, blocks as u32, THREADS / LANES)
+        Launch::new(kernel, blocks, THREADS / LANES)
     }
 }

@@ -1,10 +1,9 @@
 //! Puts items of any size in the order that an argsort found.
 
-use super::Payload;
 use crate::block::each_loaded;
 use crate::grid::{self, Workers};
 use crate::launch::{Bounds, Kernel, Launch, Limits};
-use crate::memory::{Pieces, SharedCarver, Span, SpanMut, Temp, by_width};
+use crate::memory::{Payload, Pieces, SharedCarver, Span, SpanMut, Temp, by_width};
 use crate::tile::{Length, Source};
 use crate::warp::LANES;
 use bytemuck::Pod;
@@ -107,18 +106,17 @@ impl Gather {
         8_u32.div_ceil(pieces)
     }
 
-    /// The launch that moves `len` items of these `pieces`.
+    /// The launch that moves `len` items.
     pub fn launch(
         limits: &Limits,
-        (input, output, pieces): (Span<u8>, SpanMut<u8>, Pieces),
+        Payload { input, output, pieces }: Payload,
         indices: Indices,
         len: Length,
     ) -> Launch<Self> {
         let pieces = pieces.widened(input.address() | output.address());
         let parts =
             len.most().div_ceil((THREADS * Self::items_for_each_thread(pieces.count)).into());
-        let blocks =
-            parts.clamp(1, limits.resident_blocks::<Self>(THREADS / LANES, 0).into()) as u32;
+        let blocks = limits.striding_blocks::<Self>(parts, THREADS / LANES, 0);
         Launch::new(Self { input, output, indices, len, pieces }, blocks, THREADS / LANES)
     }
 }

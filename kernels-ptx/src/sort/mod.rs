@@ -24,7 +24,7 @@ pub use extract::Extract;
 pub use finish::Finish;
 pub use gather::{Gather, Indices};
 pub use passes::Passes;
-pub use tuning::{Launches, Payload, Request};
+pub use tuning::{Launches, Request};
 
 use crate::grid::DigitStates;
 use crate::memory::{Buffers, Pieces, Span, SpanMut};

@@ -6,7 +6,7 @@ use super::{Count, Finish, Job, Passes};
 use crate::block::{self, RADIX};
 use crate::grid::{Arrivals, DigitStates, Phases};
 use crate::launch::{Launch, Limits};
-use crate::memory::{Buffers, Pieces, Span, SpanMut, Temp};
+use crate::memory::{Buffers, Payload, Pieces, Span, SpanMut, Temp};
 use crate::number::{Number, WordOf};
 use crate::ops::{Direction, KeyOrder, SortOrder};
 use crate::tile::{Aligned, Length};
@@ -60,6 +60,11 @@ impl Sizes {
         }
     }
 
+    /// Whether one tile of the finish takes all of `len`.
+    fn is_short(&self, len: u64) -> bool {
+        len <= self.capacity.into()
+    }
+
     /// A short input is spread over the multiprocessors. A longer one takes whole waves of tiles.
     pub(super) fn tiling(&self, len: u64) -> Tiling {
         let (rows, most) = (len.div_ceil(THREADS.into()), u64::from(self.rows));
@@ -88,23 +93,6 @@ impl Sizes {
     }
 }
 
-/// What goes along with the keys.
-#[derive(Clone, Copy, Debug)]
-pub struct Payload {
-    /// The values, or nothing for the indices of the keys. It may be the output too.
-    pub input: Span<u8>,
-    /// Where they go.
-    pub output: SpanMut<u8>,
-    /// Those of one value. Unless the sort [is short](Request::is_short), there is at most one.
-    pub pieces: Pieces,
-}
-
-impl Payload {
-    /// No values.
-    pub const NONE: Self =
-        Self { input: Span::EMPTY, output: SpanMut::EMPTY, pieces: Pieces::of::<()>() };
-}
-
 /// One sort.
 #[derive(Clone, Copy, Debug)]
 pub struct Request<K: Number> {
@@ -112,7 +100,7 @@ pub struct Request<K: Number> {
     pub keys: Span<K>,
     /// Where they go, if they are wanted.
     pub output: Option<SpanMut<K>>,
-    /// The values.
+    /// The values. Unless the sort [is short](Self::is_short), each is at most one piece.
     pub payload: Payload,
     /// How many of each count.
     pub len: Length,
@@ -137,7 +125,7 @@ impl<K: Number> Request<K> {
 
     /// Whether one launch sorts `len` keys with values of these `pieces`.
     pub fn is_short(limits: &Limits, len: u64, pieces: Pieces) -> bool {
-        len <= Sizes::new::<K>(limits, pieces).capacity.into()
+        Sizes::new::<K>(limits, pieces).is_short(len)
     }
 
     /// The job, and the kernel that counts for it. The scratch that must be zero comes first, to keep its fill short.
@@ -214,7 +202,7 @@ impl<K: Number> Request<K> {
     ) -> Launches<K, PAIRS> {
         let (len, pieces) = (self.len.most(), self.payload.pieces);
         let sizes = Sizes::new::<K>(limits, pieces);
-        if Self::is_short(limits, len, pieces) {
+        if sizes.is_short(len) {
             let job = self.count(limits, &mut Temp::borrowed(SpanMut::EMPTY), sizes, 0).0.job;
             let finish = Launch::new(Finish { job, capacity: len as u32 }, 1, WARPS);
             return Launches { count: None, passes: [None, None], finish };

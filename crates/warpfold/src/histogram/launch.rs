@@ -240,7 +240,7 @@ pub(super) fn try_map<T, U, const N: usize>(
 pub(crate) struct ValueCounts(Variants<Narrow<u16>, 1>);
 
 impl ValueCounts {
-    const VALUES: u32 = 1 << 16;
+    pub(crate) const VALUES: u32 = 1 << 16;
 
     pub(crate) fn load<B: Backend>(device: &Entered<'_>) -> Result<Self> {
         Variants::load::<B>(device, Self::VALUES).map(Self)

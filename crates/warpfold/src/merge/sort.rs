@@ -8,7 +8,6 @@ use bytemuck::Pod;
 use std::marker::PhantomData;
 use warpfold_kernels::memory::Pieces;
 use warpfold_kernels::merge::MergeSort;
-use warpfold_kernels::sort::Payload;
 
 /// Makes the plans that sort by a comparator. Temp storage is one copy of the keys and values, and under 1 KiB.
 #[derive(Debug)]
@@ -45,15 +44,9 @@ impl<B: Backend, K: Pod, C: Comparator<K>, const PAIRS: bool>
         Pairs { mut call, keys, output, payload, len }: Pairs<'_, B, K>,
         comparator: C,
     ) -> Result<()> {
-        let ((limits, temp), Payload { input, output: values, pieces }) =
-            (call.resources(), payload);
-        let launch = MergeSort::launch(
-            limits,
-            temp,
-            ((keys.source, output), len),
-            (input, values, pieces),
-            comparator,
-        );
+        let (limits, temp) = call.resources();
+        let launch =
+            MergeSort::launch(limits, temp, ((keys.source, output), len), payload, comparator);
         // SAFETY: the spans are from this call.
         unsafe { call.launch(self.kernels, &launch) }
     }
@@ -183,10 +176,8 @@ impl<B: Backend> Queue<B> {
     where
         C: Comparator<K> + Compiled<kind::MergeSort, K>,
     {
-        let (len, plan) = (
-            self.len(keys)?.min(self.len(values)?),
-            DeviceMergeSort::sort_pairs(self, keys.capacity())?,
-        );
+        let (len, plan) =
+            (self.common_len(keys, values)?, DeviceMergeSort::sort_pairs(self, keys.capacity())?);
         self.results_of(
             (plan.max_items(), len),
             plan.temp_storage_bytes(),

@@ -235,8 +235,7 @@ impl<B: Backend> Queue<B> {
     where
         C: Comparator<K> + Compiled<kind::Merge, K>,
     {
-        let len = self.len(first.0)?.min(self.len(first.1)?)
-            + self.len(second.0)?.min(self.len(second.1)?);
+        let len = self.common_len(first.0, first.1)? + self.common_len(second.0, second.1)?;
         let plan =
             DeviceMerge::merge_pairs_by::<K, V, C>(self, first.0.capacity() + second.0.capacity())?;
         self.results_of((plan.max_items(), len), 0, |temp, keys, values| {

@@ -200,7 +200,7 @@ impl<B: Backend> Queue<B> {
         R: Reducer<V> + Compiled<kind::ScanByKey, K, V>,
     {
         let plan = DeviceScan::inclusive_scan_by_key(self, self.capacity(values)?)?;
-        let lengths = (plan.max_items(), self.len(keys)?.min(self.len(values)?));
+        let lengths = (plan.max_items(), self.common_len(keys, values)?);
         self.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
             plan.run(temp, keys, values, output, reducer)
         })
@@ -227,7 +227,7 @@ impl<B: Backend> Queue<B> {
         R: Reducer<V> + Compiled<kind::ScanByKey, K, V>,
     {
         let plan = DeviceScan::exclusive_scan_by_key(self, self.capacity(values)?)?;
-        let lengths = (plan.max_items(), self.len(keys)?.min(self.len(values)?));
+        let lengths = (plan.max_items(), self.common_len(keys, values)?);
         self.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
             plan.run(temp, keys, values, output, reducer, initial)
         })

@@ -199,7 +199,7 @@ impl<B: Backend> Queue<B> {
         K: Key + Compiled<kind::ScanSumByKey, V, S>,
     {
         let plan = DeviceScan::inclusive_sum_by_key(self, self.capacity(values)?)?;
-        let lengths = (plan.max_items(), self.len(keys)?.min(self.len(values)?));
+        let lengths = (plan.max_items(), self.common_len(keys, values)?);
         self.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
             plan.run(temp, keys, values, output)
         })
@@ -224,7 +224,7 @@ impl<B: Backend> Queue<B> {
         K: Key + Compiled<kind::ScanSumByKey, V, S>,
     {
         let plan = DeviceScan::exclusive_sum_by_key(self, self.capacity(values)?)?;
-        let lengths = (plan.max_items(), self.len(keys)?.min(self.len(values)?));
+        let lengths = (plan.max_items(), self.common_len(keys, values)?);
         self.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
             plan.run(temp, keys, values, output)
         })

@@ -138,6 +138,6 @@ impl<B: Backend> Queue<B> {
             plan.temp_storage_bytes(),
             |temp, output, count| plan.run(temp, input, flags, output, count),
         )?;
-        Ok((self.fitted(output, self.len(input)?.min(self.len(flags)?))?, count as usize))
+        Ok((self.fitted(output, self.common_len(input, flags)?)?, count as usize))
     }
 }

@@ -4,7 +4,7 @@
 use super::launch::{Mover, Sorter};
 use super::{DeviceRadixSort, with_bits};
 use crate::call::Call;
-use crate::device::{Code, Entered, Function, code};
+use crate::device::{Function, code};
 use crate::index::check_fits;
 use crate::pairs::Pairs;
 use crate::plan::{Plan, plan};
@@ -14,8 +14,8 @@ use crate::{
 };
 use bytemuck::Pod;
 use warpfold_kernels::launch::Limits;
-use warpfold_kernels::memory::{self, Pieces, Span};
-use warpfold_kernels::sort::{Extract, Indices, Payload, Request};
+use warpfold_kernels::memory::{self, Payload, Pieces, Span};
+use warpfold_kernels::sort::{Extract, Indices, Request};
 
 #[derive(Clone, Copy)]
 enum Words {
@@ -45,21 +45,26 @@ plan! {
 impl<T: Pod, F: KeyOf<T>> Kernels<T, F> {
     const KEY_BITS: u32 = Extract::<T, F>::KEY_BITS;
 
-    fn load<B: Backend>(
-        device: &Entered<'_>,
+    fn plan<B: Backend>(
+        queue: &Queue<B>,
         max_items: usize,
-        code: Code<Extract<T, F>>,
-    ) -> Result<Self> {
-        let widest = Pieces::of::<u64>();
-        let words = match Self::KEY_BITS {
-            ..=32 => Words::Narrow(Sorter::load::<B>(device, max_items, widest)?),
-            _ => Words::Wide(Sorter::load::<B>(device, max_items, widest)?),
-        };
-        Ok(Self {
-            extract: device.function(code)?,
-            words,
-            mover: Mover::load::<B>(device)?,
-            bits: (0, Self::KEY_BITS),
+        size: fn(&Limits, u64) -> usize,
+    ) -> Result<Plan<B, Self>>
+    where
+        F: Compiled<kind::SortByKey, T>,
+    {
+        Plan::new::<(T, u128)>(queue, max_items, size, |device| {
+            let widest = Pieces::of::<u64>();
+            let words = match Self::KEY_BITS {
+                ..=32 => Words::Narrow(Sorter::load::<B>(device, max_items, widest)?),
+                _ => Words::Wide(Sorter::load::<B>(device, max_items, widest)?),
+            };
+            Ok(Self {
+                extract: device.function(code!(B, kind::SortByKey::__images::<T, F>().0))?,
+                words,
+                mover: Mover::load::<B>(device)?,
+                bits: (0, Self::KEY_BITS),
+            })
         })
     }
 
@@ -173,11 +178,7 @@ impl<B: Backend> DeviceRadixSort<B> {
                 Mover::reserve(temp, len, Pieces::of::<T>());
             })
         };
-        let code = code!(B, kind::SortByKey::__images::<T, F>().0);
-        Plan::new::<(T, u128)>(queue, max_items, size, |device| {
-            Kernels::load::<B>(device, max_items, code)
-        })
-        .map(SortByKey::new)
+        Kernels::plan(queue, max_items, size).map(SortByKey::new)
     }
 
     /// Plans to list the indices of items in the order that [`sort_by_key`](Self::sort_by_key) gives them.
@@ -194,11 +195,7 @@ impl<B: Backend> DeviceRadixSort<B> {
                 Kernels::<T, F>::reserve(limits, temp, len, Pieces::of::<I>())
             })
         };
-        let code = code!(B, kind::SortByKey::__images::<T, F>().0);
-        Plan::new::<(T, u128)>(queue, max_items, size, |device| {
-            Kernels::load::<B>(device, max_items, code)
-        })
-        .map(ArgsortByKey::new)
+        Kernels::plan(queue, max_items, size).map(ArgsortByKey::new)
     }
 }
 

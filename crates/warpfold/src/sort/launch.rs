@@ -4,8 +4,8 @@ use crate::call::Call;
 use crate::device::{Entered, Function, code};
 use crate::{Backend, Direction, Number, Result};
 use warpfold_kernels::launch::Limits;
-use warpfold_kernels::memory::{Pieces, Span, SpanMut, Temp};
-use warpfold_kernels::sort::{Count, Finish, Gather, Indices, Passes, Payload, Request};
+use warpfold_kernels::memory::{Payload, Pieces, Span, SpanMut, Temp};
+use warpfold_kernels::sort::{Count, Finish, Gather, Indices, Passes, Request};
 use warpfold_kernels::table::sort as table;
 use warpfold_kernels::tile::Length;
 
@@ -109,22 +109,25 @@ impl Mover {
     pub(super) unsafe fn gather<B: Backend>(
         &self,
         call: &mut Call<'_, B>,
-        Payload { input, output, pieces }: Payload,
+        mut payload: Payload,
         indices: Indices,
         len: Length,
     ) -> Result<()> {
-        let (limits, temp) = call.resources();
-        let spare =
-            (input.address() == output.address()).then(|| Self::reserve(temp, len.most(), pieces));
-        let aside = spare
-            .map(|spare| Gather::launch(limits, (input, spare, pieces), Indices::UNCHANGED, len));
-        let gather = Gather::launch(
-            limits,
-            (spare.map_or(input, SpanMut::span), output, pieces),
-            indices,
-            len,
-        );
-        // SAFETY: the caller's promise, and the scratch is the call's too.
-        aside.iter().chain([&gather]).try_for_each(|launch| unsafe { call.launch(self.0, launch) })
+        if payload.input.address() == payload.output.address() {
+            let (limits, temp) = call.resources();
+            let spare = Self::reserve(temp, len.most(), payload.pieces);
+            let aside = Gather::launch(
+                limits,
+                Payload { output: spare, ..payload },
+                Indices::UNCHANGED,
+                len,
+            );
+            // SAFETY: the caller's promise, and the scratch is the call's too.
+            unsafe { call.launch(self.0, &aside)? };
+            payload.input = spare.span();
+        }
+        let gather = Gather::launch(call.resources().0, payload, indices, len);
+        // SAFETY: as above.
+        unsafe { call.launch(self.0, &gather) }
     }
 }

@@ -10,8 +10,8 @@ use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Index, Input, Number, Output, Queue, Result, SortOrder, Temp};
 use bytemuck::Pod;
 use warpfold_kernels::launch::Limits;
-use warpfold_kernels::memory::{self, Pieces};
-use warpfold_kernels::sort::{Indices, Payload, Request};
+use warpfold_kernels::memory::{self, Payload, Pieces};
+use warpfold_kernels::sort::{Indices, Request};
 
 /// What a plan has loaded, and the bits that it compares.
 #[derive(Clone, Copy)]
@@ -302,10 +302,8 @@ impl<B: Backend> Queue<B> {
         values: &impl Input<B, V>,
         order: impl Into<SortOrder>,
     ) -> Result<(Buffer<B, K>, Buffer<B, V>)> {
-        let (len, plan) = (
-            self.len(keys)?.min(self.len(values)?),
-            DeviceRadixSort::sort_pairs(self, keys.capacity())?,
-        );
+        let (len, plan) =
+            (self.common_len(keys, values)?, DeviceRadixSort::sort_pairs(self, keys.capacity())?);
         self.results_of(
             (plan.max_items(), len),
             plan.temp_storage_bytes(),

@@ -15,7 +15,6 @@ use warpfold_kernels::tile::{Counted, Length};
 
 /// With fewer keys of two bytes, going through all their values takes longer than two passes.
 const FEWEST_OF_TWO_BYTES: u64 = 1 << 21;
-const VALUES_OF_TWO_BYTES: u64 = 1 << 16;
 
 type Sums = scan::Sum<u64, u64>;
 
@@ -57,7 +56,7 @@ impl<K: Number> Tally<K> {
 
     /// The counts of keys of two bytes, and the launch that turns them into starts.
     fn starts(limits: &Limits, temp: &mut Temp) -> (SpanMut<u64>, Launch<Sums>) {
-        let counts = temp.scratch(VALUES_OF_TWO_BYTES);
+        let counts = temp.scratch(ValueCounts::VALUES.into());
         let (input, functions) =
             ((Counted::whole(counts.span()), OneRun), (Zeroable::zeroed(), Zeroable::zeroed()));
         (counts, Scan::launch(limits, temp, input, functions, (counts, Form::exclusive(0))))
