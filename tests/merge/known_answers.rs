@@ -1,14 +1,17 @@
 //! Inputs that have hurt users of such libraries, with answers worked out from the definitions.
 
 use warpfold::Direction::{Ascending, Descending};
-use warpfold::{DeviceFind, DeviceMerge};
-use warpfold_tests::orders::ByTable;
-use warpfold_tests::{Tested, Trial, on_every_backend, refused};
+use warpfold::{DeviceFind, DeviceMerge, Is};
+use warpfold_tests::orders::{ByTable, Careless};
+use warpfold_tests::{Tested, Trial, on_every_backend, refused, same};
 
 on_every_backend!(
     a_comparator_sees_no_padding,
     ties_go_to_the_first_input,
     unsorted_inputs_stay_in_bounds,
+    nans_that_mislead_only_a_late_merge,
+    finds_an_item_at_either_end,
+    an_item_at_the_end_hides_no_earlier_one,
     empty_and_bad_arguments
 );
 
@@ -61,6 +64,42 @@ fn unsorted_inputs_stay_in_bounds<B: Tested>() {
             t.queue.upper_bound::<_, u32>(&unsorted.view(), &sorted.view(), Descending).unwrap();
         assert!(t.queue.download(&places).unwrap().into_iter().all(|place| place <= 70_000));
     }
+}
+
+/// Each half rises, so its NaNs do no harm until the halves meet. A few mislead the threads within a tile, and a long
+/// stretch misleads the search for where the tiles begin.
+fn nans_that_mislead_only_a_late_merge<B: Tested>() {
+    let (queue, half) = (B::queue(3), 30_720);
+    for (lead, nans) in [(1, 5000..5040), (2 * half, 8000..23_000), (2 * half, 14_000..17_000)] {
+        let first =
+            (0..half).map(|i| if nans.contains(&i) { f32::NAN } else { (2 * i + lead) as f32 });
+        let keys = Vec::from_iter(first.chain((0..half).map(|i| (2 * i) as f32)));
+        let sorted = queue.sort_by(&queue.upload(&keys).unwrap(), Careless(0)).unwrap();
+        let [sorted, keys] = [queue.download(&sorted).unwrap(), keys].map(|mut keys| {
+            keys.sort_by(f32::total_cmp);
+            keys
+        });
+        same(&sorted, &keys);
+    }
+}
+
+/// The items before the first whole vector and after the last are read apart from the rest.
+fn finds_an_item_at_either_end<B: Tested>() {
+    let queue = B::queue(4);
+    let items = queue.upload(&Vec::from_iter(0..64_u8)).unwrap();
+    let ragged = items.view().slice(1..63).unwrap();
+    for item in 0..64_u8 {
+        let expected = (1..63).contains(&item).then(|| usize::from(item) - 1);
+        assert_eq!(queue.find_if(&ragged, Is::equal_to(item)), Ok(expected));
+    }
+}
+
+/// The last item is found at once, and the earlier one only after each warp has read several tiles.
+fn an_item_at_the_end_hides_no_earlier_one<B: Tested>() {
+    let (queue, len) = (B::queue(0), if B::ON_GPU { 1 << 25 } else { 1 << 19 });
+    let mut items = vec![0_u32; len + 1];
+    (items[len - 999], items[len]) = (1, 1);
+    assert_eq!(queue.find_if(&queue.upload(&items).unwrap(), Is::equal_to(1)), Ok(Some(len - 999)));
 }
 
 fn empty_and_bad_arguments<B: Tested>() {

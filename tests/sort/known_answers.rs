@@ -2,10 +2,14 @@
 
 use warpfold::Direction::{Ascending, Descending};
 use warpfold::{DeviceRadixSort, Index, Number};
-use warpfold_tests::{Tested, on_every_backend, refused, same};
+use warpfold_reference as reference;
+use warpfold_tests::{Tested, Trial, on_every_backend, refused, same};
 
 on_every_backend!(
     nans_and_zeros,
+    rare_ties_keep_their_order,
+    one_key_makes_a_digit_vary,
+    gaps_between_counted_values,
     ranges_of_bits,
     temp_storage_is_one_copy_and_a_little,
     bad_arguments
@@ -38,6 +42,48 @@ fn nans_and_zeros<B: Tested>() {
             &queue.download(&sorted).unwrap(),
             &[vec![-1.0; repeats], [0.0, -0.0].repeat(2 * repeats)].concat(),
         );
+    }
+}
+
+/// A pass may mix the keys of all digits but one, which is the most frequent unless ties show.
+fn rare_ties_keep_their_order<B: Tested>() {
+    let (mut t, nan) = (Trial::<B>::seeded(3), f32::NAN);
+    for ties in [&[0.0, -0.0][..], &[nan, -nan], &[0.0, -0.0, nan, -nan]] {
+        let keys = Vec::from_iter((0..12_000).map(|_| match t.rng.u8(..20) {
+            0 => ties[t.rng.usize(..ties.len())],
+            1 | 2 => 0.123,
+            _ => f32::from_bits(t.rng.u32(..)).max(f32::MIN),
+        }));
+        let sorted = t.queue.sort_keys(&t.queue.upload(&keys).unwrap(), Ascending).unwrap();
+        let expected = reference::sort(&keys, |a, b| a < b || b.is_nan() && !a.is_nan());
+        same(&t.queue.download(&sorted).unwrap(), &expected);
+    }
+}
+
+fn one_key_makes_a_digit_vary<B: Tested>() {
+    let queue = B::queue(4);
+    for digit in 0..4 {
+        let mut keys = vec![0_u32; 12_000];
+        keys[7] = 1 << (8 * digit);
+        let sorted = queue.sort_keys(&queue.upload(&keys).unwrap(), Ascending).unwrap();
+        keys.swap(7, 11_999);
+        same(&queue.download(&sorted).unwrap(), &keys);
+    }
+}
+
+/// Bytes are written from their counts, which is quicker where the next value is near.
+fn gaps_between_counted_values<B: Tested>() {
+    let queue = B::queue(0);
+    // Fewer keys than fill a vector are written one by one.
+    for (gap, len) in (1..10).flat_map(|gap| [(gap, 15), (gap, 256)]) {
+        let keys = Vec::from_iter((0..=u8::MAX).step_by(gap).take(len));
+        let reversed = Vec::from_iter(keys.iter().copied().rev());
+        for (input, order, expected) in
+            [(&reversed, Ascending, &keys), (&keys, Descending, &reversed)]
+        {
+            let sorted = queue.sort_keys(&queue.upload(input).unwrap(), order).unwrap();
+            assert_eq!(&queue.download(&sorted).unwrap(), expected);
+        }
     }
 }
 

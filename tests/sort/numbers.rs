@@ -58,21 +58,20 @@ fn keys<B: Tested, K: Item>(t: &mut Trial<B>) {
 fn many<B: Tested, K: Item>(t: &mut Trial<B>) {
     let mut keys = awkward::<B, K>(t, t.case.len);
     keys.resize((1 << 21) + t.case.len, K::from_low_bits(t.case.seed));
-    if t.case.variant == 0 || B::ON_GPU {
-        sorts(t, &keys);
-    }
+    sorts(t, &keys);
 }
 
-/// The highest digits each have three values, but always the same one. Taken for independent, they promise small groups.
+/// The two highest digits each have three values, but one fixes the other. Taken for independent, they promise small groups.
 fn misleading<B: Tested, K: Item>(t: &mut Trial<B>) {
     let (top, len) = (
         8 * size_of::<K>() - 16,
         20_000 + t.case.len % 7000 + 30_000 * usize::from(t.case.variant == 3),
     );
-    let keys = Vec::from_iter(
-        (0..len)
-            .map(|_| K::from_low_bits((t.rng.u64(1..4) * 0x0101) << top | t.rng.u64(..1 << top))),
-    );
+    // With a digit that never varies, the second try has an odd number of passes and ends in the other buffer.
+    let mask = if size_of::<K>() == 8 && t.rng.bool() { !0xff } else { u64::MAX };
+    let mut bits =
+        || [0x0103, 0x0202, 0x0301][t.rng.usize(..3)] << top | t.rng.u64(..1 << top) & mask;
+    let keys = Vec::from_iter((0..len).map(|_| K::from_low_bits(bits())));
     sorts(t, &keys);
     with_values::<B, K, u32>(t, &keys);
 }
