@@ -2,7 +2,7 @@
 
 use crate::numbers::{merge, search};
 use bytemuck::Pod;
-use warpfold::{Comparator, Compiled, Counted, DeviceMergeSort, Predicate, kind};
+use warpfold::{Comparator, Compiled, Counted, DeviceMergeSort, Predicate, Queue, kind};
 use warpfold_reference as reference;
 use warpfold_tests::kernels::{Point, Within};
 use warpfold_tests::orders::{ByBytes, Careless};
@@ -94,13 +94,18 @@ fn careless<B: Tested>(t: &mut Trial<B>) {
     indices.sort();
     assert!(indices.into_iter().eq(0..keys.len()));
 
+    loses_no_key(&t.queue, &keys, careless);
+}
+
+/// Sorts `keys`, and asserts that the same ones come out, in whatever order.
+pub fn loses_no_key<B: Tested>(queue: &Queue<B>, keys: &[f32], careless: Careless) {
     let bits = |keys: &[f32]| {
         let mut bits = bytemuck::cast_slice::<_, u32>(keys).to_vec();
         bits.sort();
         bits
     };
-    let sorted = t.queue.sort_by(&t.queue.upload(&keys).unwrap(), careless).unwrap();
-    same(&bits(&t.queue.download(&sorted).unwrap()), &bits(&keys));
+    let sorted = queue.sort_by(&queue.upload(keys).unwrap(), careless).unwrap();
+    same(&bits(&queue.download(&sorted).unwrap()), &bits(keys));
 }
 
 fn points<B: Tested>(t: &mut Trial<B>) {

@@ -1,9 +1,10 @@
 //! Inputs that have hurt users of such libraries, with answers worked out from the definitions.
 
+use crate::comparators::loses_no_key;
 use warpfold::Direction::{Ascending, Descending};
 use warpfold::{DeviceFind, DeviceMerge, Is};
 use warpfold_tests::orders::{ByTable, Careless};
-use warpfold_tests::{Tested, Trial, on_every_backend, refused, same};
+use warpfold_tests::{Tested, Trial, on_every_backend, refused};
 
 on_every_backend!(
     a_comparator_sees_no_padding,
@@ -74,12 +75,7 @@ fn nans_that_mislead_only_a_late_merge<B: Tested>() {
         let first =
             (0..half).map(|i| if nans.contains(&i) { f32::NAN } else { (2 * i + lead) as f32 });
         let keys = Vec::from_iter(first.chain((0..half).map(|i| (2 * i) as f32)));
-        let sorted = queue.sort_by(&queue.upload(&keys).unwrap(), Careless(0)).unwrap();
-        let [sorted, keys] = [queue.download(&sorted).unwrap(), keys].map(|mut keys| {
-            keys.sort_by(f32::total_cmp);
-            keys
-        });
-        same(&sorted, &keys);
+        loses_no_key(&queue, &keys, Careless(0));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use warpfold::Direction::{Ascending, Descending};
 use warpfold::{DeviceRadixSort, Index, Number};
-use warpfold_reference as reference;
+use warpfold_reference::{self as reference, NumberOrder};
 use warpfold_tests::{Tested, Trial, on_every_backend, refused, same};
 
 on_every_backend!(
@@ -48,6 +48,7 @@ fn nans_and_zeros<B: Tested>() {
 /// A pass may mix the keys of all digits but one, which is the most frequent unless ties show.
 fn rare_ties_keep_their_order<B: Tested>() {
     let (mut t, nan) = (Trial::<B>::seeded(3), f32::NAN);
+    let ascending = NumberOrder { is_descending: false, nan_first: false };
     for ties in [&[0.0, -0.0][..], &[nan, -nan], &[0.0, -0.0, nan, -nan]] {
         let keys = Vec::from_iter((0..12_000).map(|_| match t.rng.u8(..20) {
             0 => ties[t.rng.usize(..ties.len())],
@@ -55,7 +56,7 @@ fn rare_ties_keep_their_order<B: Tested>() {
             _ => f32::from_bits(t.rng.u32(..)).max(f32::MIN),
         }));
         let sorted = t.queue.sort_keys(&t.queue.upload(&keys).unwrap(), Ascending).unwrap();
-        let expected = reference::sort(&keys, |a, b| a < b || b.is_nan() && !a.is_nan());
+        let expected = reference::sort(&keys, |a, b| ascending.less(a, b));
         same(&t.queue.download(&sorted).unwrap(), &expected);
     }
 }
