@@ -120,12 +120,15 @@ impl Residual {
         }
     }
 
-    /// Whether `x`, once shrunk, is at or past `edge`, if that is certain. `origin` is `-lo`.
-    fn reaches(&self, x: f64, shrink: f64, origin: f64, edge: f64) -> Option<bool> {
-        let (offset, rest) = two_sum(x * shrink, origin);
-        let distance = mul_add(-edge, self.step[0], offset) + mul_add(-edge, self.step[1], rest);
-        let decides = ((x * shrink).abs() >= self.least) | (x == 0.0) & self.least.is_finite();
-        decides.then_some(distance > -self.slack)
+    /// Whether [`Self::reaches`] is certain for `x`, once shrunk.
+    fn decides(&self, x: f64, shrink: f64) -> bool {
+        (x * shrink).abs() >= self.least || x == 0.0 && self.least.is_finite()
+    }
+
+    /// Whether a `shrunk` sample is at or past `edge`. `origin` is `-lo`.
+    fn reaches(&self, shrunk: f64, origin: f64, edge: f64) -> bool {
+        let (offset, rest) = two_sum(shrunk, origin);
+        mul_add(-edge, self.step[0], offset) + mul_add(-edge, self.step[1], rest) > -self.slack
     }
 }
 
@@ -190,13 +193,11 @@ unsafe impl<T: Float> Binner for Estimate<T> {
             let certain = (distance.abs() > self.tolerance) | (edge == 0) | !in_range;
             let reached = if certain {
                 distance >= 0.0
-            } else {
+            } else if size_of::<T>() == 8 && self.residual.decides(x, self.shrink) {
                 // Only doubles are fine enough to lie this close to most edges.
-                let refined =
-                    self.residual.reaches(x, self.shrink, self.origin, nearest - INTEGERS);
-                refined
-                    .filter(|_| size_of::<T>() == 8)
-                    .unwrap_or_else(|| reaches(x, lo.into(), hi.into(), bins, edge))
+                self.residual.reaches(x * self.shrink, self.origin, nearest - INTEGERS)
+            } else {
+                reaches(x, lo.into(), hi.into(), bins, edge)
             };
             edge.wrapping_sub(u32::from(!reached))
         })
