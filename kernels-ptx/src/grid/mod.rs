@@ -25,6 +25,5 @@ pub use last_block::Partials;
 pub use phases::{Arrivals, Phases, Ticket};
 pub(crate) use states::LookBack;
 pub use states::TileStates;
-pub(crate) use tickets::blocks_for;
 pub use tiling::{Share, Tile};
 pub(crate) use tiling::{TileSize, Tiling};

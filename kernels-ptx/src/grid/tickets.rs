@@ -14,9 +14,13 @@ use bytemuck::Pod;
 /// The cap on a grid, for each multiprocessor. It is more blocks than run at once, and they start in about a microsecond.
 const MOST_BLOCKS: u32 = 8;
 
-/// The grid for up to `tiles`.
-pub(crate) fn blocks_for(limits: &Limits, tiles: u32, is_counted: bool) -> u32 {
-    if is_counted { tiles.min(MOST_BLOCKS * limits.multiprocessors) } else { tiles }
+impl Tiling {
+    /// The tiling of a launch over up to `tiles`, and its blocks.
+    pub(crate) fn grid(self, limits: &Limits, tiles: u32, is_counted: bool) -> (Self, u32) {
+        let most = MOST_BLOCKS * limits.multiprocessors;
+        let is_capped = is_counted && tiles > most;
+        (Self { is_capped, ..self }, if is_capped { most } else { tiles })
+    }
 }
 
 impl<T: Pod, const COUNTS: bool> TileStates<T, COUNTS> {
@@ -37,16 +41,17 @@ impl<T: Pod, const COUNTS: bool> TileStates<T, COUNTS> {
         loop {
             let ((inputs, len), blocks) = (inputs(), thread::grid_size());
             let (mut index, draws) =
-                (thread::block_index(), tiling.tile::<S>(blocks, len).is_some());
+                (thread::block_index(), tiling.is_capped && tiling.has_tile::<S>(blocks, len));
             if draws {
                 if thread::index() == 0 {
                     let counter = self.ticket_counter().address;
                     // SAFETY: the counter exists.
                     let ticket = unsafe { atomic::fetch_increment_u32(counter) };
                     // Each block ends on one ticket that is past the tiles.
-                    let before =
-                        ticket.checked_sub(blocks).and_then(|index| tiling.tile::<S>(index, len));
-                    if before.is_some_and(|tile| tile.is_last) {
+                    let is_last = |index| {
+                        tiling.has_tile::<S>(index, len) && tiling.tile::<S>(index, len).is_last
+                    };
+                    if ticket.checked_sub(blocks).is_some_and(is_last) {
                         // SAFETY: as above.
                         unsafe { atomic::store_u32(counter, 0) }
                     }
@@ -55,8 +60,10 @@ impl<T: Pod, const COUNTS: bool> TileStates<T, COUNTS> {
                 thread::barrier();
                 index = drawn.nearest(0);
             }
-            let Some(tile) = tiling.tile::<S>(index, len) else { return };
-            work(inputs, tile);
+            if !tiling.has_tile::<S>(index, len) {
+                return;
+            }
+            work(inputs, tiling.tile::<S>(index, len));
             if !draws {
                 return;
             }

@@ -63,7 +63,11 @@ impl TileSize {
 
         let (share, streams) = (steps * S::ITEMS, tiles > TILES_TO_STREAM * limits.multiprocessors);
         let prefetch_ahead = if streams { ahead / (warps * share) } else { 0 };
-        (Tiling { lead: Self::lead::<S>(source), steps, prefetch_ahead }, tiles, warps)
+        (
+            Tiling { lead: Self::lead::<S>(source), steps, prefetch_ahead, is_capped: false },
+            tiles,
+            warps,
+        )
     }
 }
 
@@ -72,26 +76,26 @@ impl TileSize {
 #[repr(C)]
 pub(crate) struct Tiling {
     /// Gaps before the first item, which align the vectors.
-    lead: u32,
+    pub(super) lead: u32,
     pub(crate) steps: u32,
     /// The tile that a block prefetches, counted from its own.
-    prefetch_ahead: u32,
+    pub(super) prefetch_ahead: u32,
+    /// Whether the grid may have fewer blocks than there are tiles.
+    pub(super) is_capped: bool,
 }
 
 impl Tiling {
-    /// Tile `index` of an input of `len` items, if it has so many. Even an empty input has a first tile.
-    pub(super) fn tile<S: Shape>(self, index: u32, len: u64) -> Option<Tile> {
+    /// Whether an input of `len` items has a tile `index`. Even an empty one has a first.
+    pub(super) fn has_tile<S: Shape>(self, index: u32, len: u64) -> bool {
+        index == 0 || self.tile::<S>(index, len).start < len + u64::from(self.lead)
+    }
+
+    /// That tile.
+    pub(super) fn tile<S: Shape>(self, index: u32, len: u64) -> Tile {
         let places = self.steps * S::ITEMS * warp::count();
-        let (start, end) =
-            (u64::from(index) * u64::from(places), (len + u64::from(self.lead)).max(1));
-        (start < end).then_some(Tile {
-            tiling: self,
-            index,
-            start,
-            places,
-            len,
-            is_last: start + u64::from(places) >= end,
-        })
+        let start = u64::from(index) * u64::from(places);
+        let is_last = start + u64::from(places) >= len + u64::from(self.lead);
+        Tile { tiling: self, index, start, places, len, is_last }
     }
 }
 

@@ -1,7 +1,7 @@
 //! How a scan is cut into tiles.
 
 use super::{Form, Heads, Scan};
-use crate::grid::{TileSize, TileStates, blocks_for};
+use crate::grid::{TileSize, TileStates};
 use crate::launch::{Bounds, Launch, Limits};
 use crate::memory::{SharedCarver, SpanMut, Temp};
 use crate::ops::{Recoded, Reducer, Transform};
@@ -116,10 +116,11 @@ where
         }
         let ahead = Self::prefetch_distance(limits, size);
         let (tiling, tiles, warps) = size.cut::<ShapeFor<I, H, T>>(limits, &input.source, ahead);
+        let (tiling, blocks) = tiling.grid(limits, tiles, input.has_count() || heads.has_count());
         let states = TileStates::new(temp, tiles.into());
         Launch::new(
             Self { input, heads, output, states, tiling, form, transform, op: Recoded(op) },
-            blocks_for(limits, tiles, input.has_count() || heads.has_count()),
+            blocks,
             warps,
         )
     }

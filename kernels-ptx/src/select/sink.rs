@@ -73,6 +73,10 @@ fn stage<T: Pod, S: Shape, const PARTITION: bool>(
     items: &Items<T, S>,
     step: &Step<impl Pod, impl Pod, S>,
 ) {
+    // Single bytes go one at a time, and meet most in the banks when all are kept. Then they need not move at all.
+    if S::ITEM_BYTES == 1 && step.ranks.end() == step.offset + S::ITEMS {
+        return staging.step::<S>(step.offset).put(items);
+    }
     staging.partition(items, step.keep, &step.ranks, PARTITION.then_some(step.offset));
 }
 

@@ -1,7 +1,7 @@
 //! How a select is cut into tiles.
 
 use super::{Rule, Select, Sink};
-use crate::grid::{TileSize, TileStates, blocks_for};
+use crate::grid::{TileSize, TileStates};
 use crate::launch::{Bounds, Launch, Limits};
 use crate::memory::{SharedCarver, SpanMut, Temp};
 use crate::tile::{Counted, Shape, Source};
@@ -74,10 +74,11 @@ impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Select<K
         } else {
             size.cut::<S::Shape>(limits, &keys.source, ahead)
         };
+        let (tiling, blocks) = tiling.grid(limits, tiles, keys.has_count() || values.has_count());
         let states = TileStates::new(temp, tiles.into());
         Launch::new(
             Self { keys, values, count, states, tiling, in_place, sink, rule },
-            blocks_for(limits, tiles, keys.has_count() || values.has_count()),
+            blocks,
             warps,
         )
     }
