@@ -20,3 +20,16 @@ extern "C" int read_bytes(void* data, size_t bytes, int blocks, cudaStream_t str
   read_all<<<blocks, 512, 0, stream>>>(static_cast<const uint4*>(data), bytes / sizeof(uint4), nullptr);
   return cudaGetLastError();
 }
+
+__global__ void compare(const unsigned char* left, const unsigned char* right, size_t bytes, unsigned* differs) {
+  size_t stride = size_t(gridDim.x) * blockDim.x;
+  for (size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x; i < bytes; i += stride) {
+    if (left[i] != right[i]) *differs = 1;
+  }
+}
+
+// Sets the word `differs` if any byte does.
+extern "C" int compare_bytes(void* left, void* right, size_t bytes, unsigned* differs, cudaStream_t stream) {
+  compare<<<4096, 512, 0, stream>>>(static_cast<unsigned char*>(left), static_cast<unsigned char*>(right), bytes, differs);
+  return cudaGetLastError();
+}

@@ -64,6 +64,22 @@ impl Cub {
         Ok(move |args: &mut Args| check(unsafe { method(args) }))
     }
 
+    /// Enqueues a kernel that sets the word at `differs` if any of so many `bytes` differs between two addresses.
+    pub fn compare(
+        &self,
+        [left, right]: [u64; 2],
+        bytes: usize,
+        differs: u64,
+        stream: usize,
+    ) -> Result<()> {
+        // SAFETY: this is its signature in the shim. A bad device address faults on the GPU, which the worker reports.
+        check(unsafe {
+            self.function::<unsafe extern "C" fn(u64, u64, usize, u64, usize) -> i32>(
+                "compare_bytes",
+            )?(left, right, bytes, differs, stream)
+        })
+    }
+
     /// Enqueues a kernel that only reads.
     pub fn read(&self, address: u64, bytes: usize, blocks: i32, stream: usize) -> Result<()> {
         // SAFETY: this is its signature in the shim, and it writes nothing.

@@ -2,6 +2,7 @@
 
 use crate::cub::{Args, Cub};
 use anyhow::{Result, ensure};
+use bytemuck::Pod;
 use cust::device::{Device, DeviceAttribute};
 use cust::event::{Event, EventFlags};
 use cust::prelude::{Context, Stream, StreamFlags};
@@ -81,6 +82,28 @@ impl Rig {
         let result =
             unsafe { cust::sys::cuMemcpyDtoDAsync_v2(into, from, bytes, self.stream.as_inner()) };
         ensure!(result == cust::sys::CUresult::CUDA_SUCCESS, "a copy failed with {result:?}");
+        Ok(())
+    }
+
+    /// Checks on the device that `ours` is CUB's answer.
+    pub fn check_against_cub<T: Pod>(
+        &self,
+        ours: &Buffer<Cust, T>,
+        cub: &Buffer<Cust, T>,
+    ) -> Result<()> {
+        let (differs, addresses) =
+            (self.queue.upload(&[0_u32])?, [ours, cub].map(|buffer| buffer.view().address()));
+        let bytes = ours.len().min(cub.len()) * size_of::<T>();
+        self.cub.compare(
+            addresses,
+            bytes,
+            differs.view().address(),
+            self.stream.as_inner() as usize,
+        )?;
+        ensure!(
+            ours.len() == cub.len() && self.queue.download(&differs)? == [0],
+            "the answer differs from CUB's"
+        );
         Ok(())
     }
 

@@ -18,7 +18,7 @@ const ARCHITECTURES: [&str; 4] = ["sm_75", "sm_80", "sm_90", "sm_120"];
 /// which only samples on a bin's edge make. The next two would lose a third of their threads to keep 64-bit totals whole.
 /// Those of the sort spill once for each tile, outside their loops over items.
 const TIGHT: ([&str; 5], u32) =
-    (["histogram_estimate_", "sum_by_key_u", "extreme_by_key_u", "passes_", "finish_"], 48);
+    (["histogram_estimate_", "sum_by_key_u", "extreme_by_key_u", "sort_keys_", "sort_pairs_"], 96);
 
 /// PTX by file name.
 type Files = BTreeMap<String, String>;

@@ -152,6 +152,9 @@ fn search<K: Item>(rig: &Rig, line: Line, mut keys: Vec<K>, needles: &[K]) -> Re
     let timing = rig.race(&line.method(), args, traffic, || {
         plan.run(&mut temp, &sorted, &input, &mut output, Ascending)
     })?;
+    if timing.cub_us.is_some() && line.items >= LARGE {
+        return rig.check_against_cub(&output, &cub).map(|()| timing);
+    }
     let expected = warpfold_reference::bounds(&keys, needles, |key, needle| key < needle);
     check(rig, &output, &expected.par_iter().map(|&index| index as u32).collect::<Vec<_>>())
         .map(|()| timing)

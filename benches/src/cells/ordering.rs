@@ -59,8 +59,8 @@ impl<K: Item> Columns<K> {
     /// reference takes several seconds, CUB's is enough.
     pub fn check(&self, rig: &Rig, input: &[K], (cub, timing): (&Self, &Timing)) -> Result<()> {
         if timing.cub_us.is_some() {
-            check(rig, &self.keys, &rig.queue.download(&cub.keys)?)?;
-            check(rig, &self.values, &rig.queue.download(&cub.values)?)?;
+            rig.check_against_cub(&self.keys, &cub.keys)?;
+            rig.check_against_cub(&self.values, &cub.values)?;
             if input.len() >= LARGE {
                 return Ok(());
             }

@@ -5,6 +5,8 @@ pub(crate) mod thread {
         barrier, block_index, block_size, grid_size, index, pause,
     };
 
+    pub(crate) fn keep_rolled() {}
+
     pub(crate) unsafe fn next_round() {}
 
     pub(crate) unsafe fn rounds(round: impl Fn(bool) -> bool) {
@@ -153,6 +155,16 @@ pub(crate) mod atomic {
     }
 
     #[track_caller]
+    pub(crate) unsafe fn shared_add(address: u32, value: u32) {
+        update_u32(Space::Shared, address.into(), |old| old.wrapping_add(value));
+    }
+
+    #[track_caller]
+    pub(crate) unsafe fn shared_fetch_add(address: u32, value: u32) -> u32 {
+        update_u32(Space::Shared, address.into(), |old| old.wrapping_add(value))
+    }
+
+    #[track_caller]
     pub(crate) unsafe fn shared_swap(address: u32, value: u32) -> u32 {
         update_u32(Space::Shared, address.into(), |_| value)
     }
@@ -175,6 +187,22 @@ pub(crate) mod math {
 
     pub(crate) fn pack_bytes(bytes: [u8; 4]) -> u32 {
         bytemuck::cast(bytes)
+    }
+
+    pub(crate) fn multiply_high(a: u32, b: u32, c: u32) -> u32 {
+        a.carrying_mul(b, 0).1.wrapping_add(c)
+    }
+
+    pub(crate) fn rough_quotient(a: f32, b: f32) -> f32 {
+        a / b
+    }
+
+    pub(crate) fn count_less(count: u32, a: u64, b: u64) -> u32 {
+        count + u32::from(a < b)
+    }
+
+    pub(crate) fn or(a: u32, b: u32, c: u32) -> u32 {
+        a | b | c
     }
 
     pub(crate) fn pack_halves(halves: [u16; 2]) -> u32 {

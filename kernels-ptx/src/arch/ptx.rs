@@ -149,6 +149,12 @@ pub(crate) mod thread {
         }
     }
 
+    /// At the top of a loop's body, keeps ptxas from unrolling it.
+    #[inline(always)]
+    pub(crate) fn keep_rolled() {
+        ptx!(".pragma \"nounroll\";");
+    }
+
     /// One round of a waiting loop. The round trip to L2 is pause enough.
     pub(crate) fn pause() {}
 }
@@ -287,6 +293,14 @@ pub(crate) mod atomic {
         ptx!(reg32 = "atom.shared.add.u32 {}, [{}], 1;", reg32 address)
     }
 
+    pub(crate) unsafe fn shared_add(address: u32, value: u32) {
+        ptx!("red.shared.add.u32 [{}], {};", reg32 address, reg32 value);
+    }
+
+    pub(crate) unsafe fn shared_fetch_add(address: u32, value: u32) -> u32 {
+        ptx!(reg32 = "atom.shared.add.u32 {}, [{}], {};", reg32 address, reg32 value)
+    }
+
     pub(crate) unsafe fn shared_swap(address: u32, value: u32) -> u32 {
         ptx!(reg32 = "atom.shared.exch.b32 {}, [{}], {};", reg32 address, reg32 value)
     }
@@ -305,6 +319,31 @@ pub(crate) mod math {
     /// The same word, but LLVM no longer knows where it came from. ptxas drops the move.
     pub(crate) fn opaque(word: u32) -> u32 {
         ptx!(reg32 = "mov.b32 {}, {};", reg32 word)
+    }
+
+    /// The upper half of `a * b`, plus `c`. LLVM would carry on in 64 bits.
+    pub(crate) fn multiply_high(a: u32, b: u32, c: u32) -> u32 {
+        ptx!(reg32 = "mad.hi.u32 {}, {}, {}, {};", reg32 a, reg32 b, reg32 c)
+    }
+
+    /// `a / b` to within two ulps. An exact division is a call, and calls cost a whole kernel registers.
+    pub(crate) fn rough_quotient(a: f32, b: f32) -> f32 {
+        ptx!(reg32 = "div.full.f32 {}, {}, {};", reg32 a, reg32 b)
+    }
+
+    /// `count`, and one more if `a < b`, as one predicated addition.
+    pub(crate) fn count_less(mut count: u32, a: u64, b: u64) -> u32 {
+        // SAFETY: it touches only its operands.
+        unsafe {
+            core::arch::asm!("{{.reg .pred less; setp.lt.u64 less, {1}, {2}; @less add.u32 {0}, {0}, 1;}}",
+                inout(reg32) count, in(reg64) a, in(reg64) b, options(pure, nomem, nostack))
+        };
+        count
+    }
+
+    /// `a | b | c`. Of words that it knows nothing about, ptxas makes two instructions.
+    pub(crate) fn or(a: u32, b: u32, c: u32) -> u32 {
+        ptx!(reg32 = "lop3.b32 {}, {}, {}, {}, 0xfe;", reg32 a, reg32 b, reg32 c)
     }
 
     /// As [`opaque`], of a word that is made of these. LLVM would mask and shift each one.

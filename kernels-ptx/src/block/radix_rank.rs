@@ -39,6 +39,11 @@ impl RadixRank {
         (self.counters, self.sum)
     }
 
+    /// The address of a counter for this lane that nothing reads. A branch around an atomic takes longer than one on that.
+    pub(super) fn unused(self) -> u32 {
+        math::opaque(self.unused.start().add(warp::lane()).address)
+    }
+
     fn own(self) -> Shared<u32> {
         self.counters.part(warp::index() * RADIX, RADIX)
     }
@@ -72,7 +77,7 @@ impl RadixRank {
     #[inline(always)]
     pub(crate) fn most_frequent(self) -> u32 {
         let own = self.counts().map(|(digit, count)| count * RADIX + digit).fold(0, u32::max);
-        warp::broadcast(warp::reduce(Some(own), LANES, Some(0), u32::max).unwrap_or(0), 0) % RADIX
+        warp::all_reduce(own, 0, u32::max) % RADIX
     }
 
     /// Whether the warp has counted any digit but `excepted` more than `limit` times.
@@ -82,10 +87,10 @@ impl RadixRank {
         warp::ballot(self.counts().fold(false, |any, count| any | is_frequent(count))) != 0
     }
 
-    /// Turns the counts into places, and gives thread `d` the bucket of digit `d`. Before that, and as early as can be,
-    /// the thread calls `counted` with its length.
+    /// Turns the counts into places. Thread `d` calls `counted` with the number of digit `d` as early as can be, and then
+    /// `placed` with its bucket. Both take in any padding.
     #[inline(always)]
-    pub(crate) fn scan(self, counted: impl FnOnce(u32)) -> Option<Bucket> {
+    pub(crate) fn scan(self, counted: impl FnOnce(u32), placed: impl FnOnce(Bucket)) {
         thread::barrier();
         let (digit, mut len) = (thread::index(), 0);
         // Four warps at a time, in a loop that is not unrolled: the callers have no registers for more.
@@ -97,6 +102,7 @@ impl RadixRank {
         }
         let start = self.sum.exclusive(len);
         if digit < RADIX {
+            placed(Bucket { start, len });
             let mut next = start;
             for at in fours() {
                 for (warp, count) in load(at).iter().enumerate() {
@@ -106,7 +112,6 @@ impl RadixRank {
             }
         }
         thread::barrier();
-        (digit < RADIX).then_some(Bucket { start, len })
     }
 
     /// The place of each lane's next item. Those with the same digit keep their order. A lane that has run out of items
@@ -123,17 +128,16 @@ impl RadixRank {
         place
     }
 
-    /// The same in a fraction of the instructions, but only the items with the `orderly` digit keep their order. The others
-    /// wait for each other where they share a digit. Every lane must have an item.
+    /// The same in a fraction of the instructions, but only the items with the `orderly` digit are sure to keep their order.
+    /// The others wait for each other where they share a digit, and go in the order in which they win an atomic. Every lane
+    /// must have an item.
     #[inline(always)]
     pub(crate) fn mixing(self, orderly: u32) -> impl FnMut(u32) -> u32 {
-        let mut next = self.own().nearest(orderly);
+        let (mut next, unused) = (self.own().nearest(orderly), self.unused());
         move |digit| {
             let peers = warp::ballot(digit == orderly);
             let place = next + (peers & ((1 << warp::lane()) - 1)).count_ones();
             next += peers.count_ones();
-            // A branch around the atomic would take longer than one that is of no use.
-            let unused = self.unused.start().add(warp::lane()).address;
             let counter = if digit == orderly { unused } else { self.address(digit) };
             // SAFETY: the warp has a counter for each digit, and each lane has an unused one.
             let drawn = unsafe { atomic::shared_fetch_increment(counter) };

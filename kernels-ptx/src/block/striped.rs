@@ -9,10 +9,21 @@ use crate::memory::strided;
 pub(crate) fn each_loaded<const N: usize, T: Copy>(
     len: u32,
     load: impl Fn(u32) -> T,
+    work: impl FnMut(u32, T),
+) {
+    each_loaded_by::<N, T>((thread::index(), thread::block_size()), len, load, work);
+}
+
+/// The same among so many `threads`, of which this is one.
+#[inline(always)]
+pub(crate) fn each_loaded_by<const N: usize, T: Copy>(
+    (own, threads): (u32, u32),
+    len: u32,
+    load: impl Fn(u32) -> T,
     mut work: impl FnMut(u32, T),
 ) {
-    let threads = thread::block_size();
-    for start in strided(thread::index(), len, N as u32 * threads) {
+    for start in strided(own, len, N as u32 * threads) {
+        thread::keep_rolled();
         let place = |i: usize| start + i as u32 * threads;
         let loaded: [T; N] = core::array::from_fn(|i| load(place(i).min(len - 1)));
         (0..N).for_each(|i| {

@@ -13,8 +13,9 @@ use crate::tile::{Counted, Source};
 use crate::warp::LANES;
 use bytemuck::Pod;
 
-/// More would leave too little of the L1 cache for the steps that follow.
-const MOST_TREE_BYTES: u32 = 32 << 10;
+/// With two blocks to a multiprocessor, more would leave too little of the L1 cache for the steps that follow.
+const TREE_BYTES: u32 = 32 << 10;
+const CACHED_BYTES: u64 = 32 << 20;
 const MOST_AT_ONCE: usize = 4;
 
 /// The kernel that counts the keys `K` that come before each needle in the order `C`; with `UPPER`, those equal to it too.
@@ -109,18 +110,18 @@ impl<K: Pod, C: Comparator<K>, const UPPER: bool> Bound<K, C, UPPER> {
         indices: SpanMut<I>,
         order: C,
     ) -> Launch<Self> {
+        // Among keys that L2 cannot hold, more searches at once would only push out each other's lines.
+        let is_large = keys.source.len() * size_of::<K>() as u64 > CACHED_BYTES;
+        let tree_bytes = if is_large { limits.shared_bytes / 8 * 5 } else { TREE_BYTES };
         let all_warps = needles.source.len().div_ceil(Self::AT_ONCE as u64 * u64::from(LANES));
         let warps = all_warps
             .div_ceil(limits.multiprocessors.into())
             .clamp(2, (Self::BOUNDS.threads / LANES).into()) as u32;
-        let blocks = limits.striding_blocks::<Self>(
-            all_warps.div_ceil(warps.into()),
-            warps,
-            MOST_TREE_BYTES,
-        );
+        let blocks =
+            limits.striding_blocks::<Self>(all_warps.div_ceil(warps.into()), warps, tree_bytes);
         // A node pays for its load once a few needles pass it.
         let nodes = (needles.source.len() / u64::from(blocks))
-            .clamp(1, (MOST_TREE_BYTES / size_of::<K>() as u32).into());
+            .clamp(1, (tree_bytes / size_of::<K>() as u32).into());
         let (indices, is_wide) = (indices.cast(), size_of::<I>() == 8);
         Launch::new(
             Self { keys, needles, indices, is_wide, levels: nodes.ilog2(), order },

@@ -2,13 +2,17 @@
 //!
 //! The words start as zeros. Several passes use them in turn, so each is stamped with its pass.
 
+use super::{Workers, each_part};
 use crate::arch::{atomic, thread};
 use crate::block::RADIX;
-use crate::memory::{SpanMut, Temp, strided};
+use crate::memory::{SpanMut, Temp};
 
 /// Marks a count that takes in all earlier tiles.
 const INCLUSIVE: u64 = 1 << 63;
 const COUNT_BITS: u32 = 48;
+
+/// The tiles that a look-back reads at a time.
+const WINDOW: usize = 8;
 
 /// A word for each tile and digit.
 #[derive(Clone, Copy, Debug)]
@@ -28,15 +32,12 @@ impl DigitStates {
         Self(temp.scratch(tiles * u64::from(RADIX)))
     }
 
-    /// Has the grid clear the words of `tiles`, in a launch before the first pass.
-    pub(crate) fn clear(self, tiles: u32) {
-        let (threads, words) = (
-            u64::from(thread::block_size()),
-            self.0.len().min(u64::from(tiles) * u64::from(RADIX)),
-        );
-        let own = u64::from(thread::block_index()) * threads + u64::from(thread::index());
-        strided(own, words, threads * u64::from(thread::grid_size()))
-            .for_each(|word| self.0.set(word, 0));
+    /// Has the `workers` clear the words of `tiles`, before the first pass.
+    pub(crate) fn clear(self, tiles: u32, workers: Workers) {
+        let words = self.0.part(0, u64::from(tiles) * u64::from(RADIX));
+        each_part(words.len(), 1, workers, |first, _| {
+            words.set(first + u64::from(thread::index()), 0)
+        });
     }
 
     /// All tiles of the earlier passes must be done.
@@ -64,16 +65,9 @@ impl DigitLookBack {
         self.store(u64::from(count) + if self.tile == 0 { INCLUSIVE | start() } else { 0 });
     }
 
-    /// Where this tile's items with the digit begin in the output. It reads `WINDOW` tiles at a time.
+    /// Where the items with the digit begin in the output, for any tile but the first.
     #[inline(always)]
-    pub(crate) fn prefix<const WINDOW: usize>(
-        &self,
-        count: u32,
-        start: impl FnOnce() -> u64,
-    ) -> u64 {
-        if self.tile == 0 {
-            return start();
-        }
+    pub(crate) fn prefix(&self, count: u32) -> u64 {
         let (mut unread, mut sum) = (self.tile, 0);
         while unread != 0 {
             // SAFETY: earlier tiles have their words too.

@@ -1,15 +1,15 @@
 //! Simple work that blocks share out.
 
 use crate::arch::thread;
-use crate::block::each_loaded;
 use crate::memory::{Span, SpanMut, by_width, strided};
+use crate::tile::Source;
 use bytemuck::Pod;
 
 /// The blocks that share some work, and which of them this one is.
 #[derive(Clone, Copy)]
 pub(crate) struct Workers {
-    own: u32,
-    count: u32,
+    pub(crate) own: u32,
+    pub(crate) count: u32,
 }
 
 impl Workers {
@@ -35,17 +35,20 @@ pub(crate) fn each_part(
     }
 }
 
+/// Each thread loops on its own. A loop of the whole block would have ptxas run out of uniform registers, and then withhold
+/// ordinary ones from the rest of the kernel.
 #[inline(always)]
 fn copy_pieces<P: Pod>(input: Span<u8>, output: SpanMut<u8>, workers: Workers) {
-    let (input, output) = (input.realigned::<P>(), output.realigned::<P>());
-    each_part(input.len(), 4, workers, |first, len| {
-        let (input, output) = (input.part(first, len.into()), output.part(first, len.into()));
-        each_loaded::<4, _>(
-            len,
-            |place| input.near(place),
-            |place, piece| output.put(place, piece),
-        );
-    });
+    const BATCH: u32 = 4;
+    let (input, threads) = (input.realigned::<P>(), thread::block_size());
+    let output = output.realigned::<P>().part(0, input.len());
+    let own = u64::from(workers.own * BATCH * threads + thread::index());
+    for first in strided(own, input.len(), (workers.count * BATCH * threads).into()) {
+        thread::keep_rolled();
+        let index = |i: usize| first + u64::from(i as u32 * threads);
+        let pieces: [P; BATCH as usize] = core::array::from_fn(|i| input.nearest(index(i)));
+        (0..pieces.len()).for_each(|i| output.set(index(i), pieces[i]));
+    }
 }
 
 /// Copies as many bytes as both have, unless they are the same ones.
@@ -63,12 +66,14 @@ pub(crate) fn copy(input: Span<u8>, output: SpanMut<u8>, workers: Workers) {
 }
 
 /// Fills `output` with 0, 1, 2 and so on, as integers of `width` bytes.
-pub(crate) fn write_indices(output: SpanMut<u8>, width: u32) {
+#[inline(always)]
+pub(crate) fn write_indices(output: SpanMut<u8>, width: u32, workers: Workers) {
     by_width!(width, Index => {
         let output = output.realigned::<Index>();
-        each_part(output.len(), 1, Workers::grid(), |first, _| {
-            let index = first + u64::from(thread::index());
+        let own = u64::from(workers.own * thread::block_size() + thread::index());
+        for index in strided(own, output.len(), (workers.count * thread::block_size()).into()) {
+            thread::keep_rolled();
             output.set(index, index as Index);
-        });
+        }
     });
 }

@@ -5,7 +5,7 @@
 //! from a counter. Every earlier tile then belongs to a block that is running, as a look-back needs.
 
 use super::{Tile, TileStates, Tiling};
-use crate::arch::{atomic, thread};
+use crate::arch::{atomic, math, thread};
 use crate::launch::Limits;
 use crate::memory::Shared;
 use crate::tile::Shape;
@@ -40,9 +40,10 @@ impl<T: Pod, const COUNTS: bool> TileStates<T, COUNTS> {
     ) {
         loop {
             let ((inputs, len), blocks) = (inputs(), thread::grid_size());
-            let (mut index, draws) =
-                (thread::block_index(), tiling.is_capped && tiling.has_tile::<S>(blocks, len));
-            if draws {
+            // A branch, which most launches take past the rest of the test.
+            let draws = || tiling.is_capped && tiling.has_tile::<S>(math::opaque(blocks), len);
+            let mut index = thread::block_index();
+            if draws() {
                 if thread::index() == 0 {
                     let counter = self.ticket_counter().address;
                     // SAFETY: the counter exists.
@@ -64,7 +65,7 @@ impl<T: Pod, const COUNTS: bool> TileStates<T, COUNTS> {
                 return;
             }
             work(inputs, tiling.tile::<S>(index, len));
-            if !draws {
+            if !draws() {
                 return;
             }
             // SAFETY: the caller's promise.

@@ -87,7 +87,7 @@ pub(crate) struct Tiling {
 impl Tiling {
     /// Whether an input of `len` items has a tile `index`. Even an empty one has a first.
     pub(super) fn has_tile<S: Shape>(self, index: u32, len: u64) -> bool {
-        index == 0 || self.tile::<S>(index, len).start < len + u64::from(self.lead)
+        (index == 0) | (self.tile::<S>(index, len).start < len + u64::from(self.lead))
     }
 
     /// That tile.

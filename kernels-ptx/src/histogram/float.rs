@@ -80,7 +80,7 @@ impl<T: Float> FloatBins<T> {
             origin: -lo * shrink,
             scale,
             tolerance: bins * power_of_two(-49),
-            residual: Residual::new(lo * shrink, hi * shrink, bins, [lo == 0.0, hi == 0.0]),
+            residual: Residual::new([lo, hi], shrink, bins),
             range: self,
         }
     }
@@ -93,6 +93,11 @@ fn two_sum(a: f64, b: f64) -> (f64, f64) {
     (sum, (a - (sum - from_b)) + (b - from_b))
 }
 
+/// An integer that grows with `|x|`, except that zero has the greatest.
+fn magnitude(x: f64) -> u64 {
+    (x.to_bits() << 1).wrapping_sub(1)
+}
+
 /// A sample's distance from a nearby edge, in pairs of doubles, to within `width * 2^-99`.
 ///
 /// `bins` times the true distance is a multiple of the lowest bit of `x`, `lo` or `hi`. If each of those is
@@ -103,26 +108,27 @@ fn two_sum(a: f64, b: f64) -> (f64, f64) {
 struct Residual {
     /// The width of a bin.
     step: [f64; 2],
-    /// The least magnitude, but for zero, of a sample that can be decided; infinite if the bounds allow none.
-    least: f64,
+    /// A sample can be decided if its [`magnitude`] is above this.
+    undecided: u64,
     slack: f64,
 }
 
 impl Residual {
-    fn new(lo: f64, hi: f64, bins: f64, are_zero: [bool; 2]) -> Self {
-        let (width, rest) = two_sum(hi, -lo);
-        let (step, least) = (width / bins, bins * width * power_of_two(-44));
-        let decides = (are_zero[0] || lo.abs() >= least) && (are_zero[1] || hi.abs() >= least);
+    fn new(bounds: [f64; 2], shrink: f64, bins: f64) -> Self {
+        let (width, rest) = two_sum(bounds[1] * shrink, -bounds[0] * shrink);
+        let (step, undecided) =
+            (width / bins, magnitude((bins * width * power_of_two(-44) / shrink).next_up()));
+        let decides = bounds.into_iter().all(|bound| magnitude(bound) > undecided);
         Self {
             step: [step, (mul_add(-step, bins, width) + rest) / bins],
-            least: if decides { least } else { f64::INFINITY },
+            undecided: if decides { undecided } else { u64::MAX },
             slack: width * power_of_two(-98),
         }
     }
 
     /// Whether [`Self::reaches`] is certain for `x`, once shrunk.
-    fn decides(&self, x: f64, shrink: f64) -> bool {
-        (x * shrink).abs() >= self.least || x == 0.0 && self.least.is_finite()
+    fn decides(&self, x: f64) -> bool {
+        magnitude(x) > self.undecided
     }
 
     /// Whether a `shrunk` sample is at or past `edge`. `origin` is `-lo`.
@@ -177,7 +183,6 @@ pub struct Estimate<T: Float> {
 // SAFETY: `FloatBins::slot` clamps the bin.
 unsafe impl<T: Float> Binner for Estimate<T> {
     type Sample = T;
-    const THREADS: u32 = if size_of::<T>() == 8 { 768 } else { 1024 };
     const PIXEL_THREADS: u32 = 512;
 
     fn slots(&self) -> u32 {
@@ -193,7 +198,7 @@ unsafe impl<T: Float> Binner for Estimate<T> {
             let certain = (distance.abs() > self.tolerance) | (edge == 0) | !in_range;
             let reached = if certain {
                 distance >= 0.0
-            } else if size_of::<T>() == 8 && self.residual.decides(x, self.shrink) {
+            } else if size_of::<T>() == 8 && self.residual.decides(x) {
                 // Only doubles are fine enough to lie this close to most edges.
                 self.residual.reaches(x * self.shrink, self.origin, nearest - INTEGERS)
             } else {

@@ -9,7 +9,7 @@ mod temp;
 
 pub use column::{Buffers, Payload, Pieces};
 pub(crate) use column::{Stage, by_width};
-pub(crate) use pointer::{Global, widest_access};
+pub(crate) use pointer::{Global, SharedPointer, widest_access};
 pub use shared::{Shared, SharedCarver};
 pub use span::{Span, SpanMut};
 pub use temp::Temp;

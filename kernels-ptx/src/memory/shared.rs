@@ -58,6 +58,8 @@ impl<T: Pod> Shared<T> {
 /// arrays, so the two cannot disagree.
 pub struct SharedCarver {
     next: u32,
+    /// How far any that were taken [briefly](Self::briefly) reach.
+    end: u32,
     warp: u32,
     warps: u32,
 }
@@ -65,14 +67,14 @@ pub struct SharedCarver {
 impl SharedCarver {
     /// The carver of the running thread.
     pub(crate) fn of_thread() -> Self {
-        Self { next: shared::base(), warp: warp::index(), warps: warp::count() }
+        Self { next: shared::base(), end: 0, warp: warp::index(), warps: warp::count() }
     }
 
     /// How much `carve` takes in a block of `warps`.
     pub(crate) fn bytes<R>(warps: u32, carve: impl FnOnce(&mut Self) -> R) -> u32 {
-        let mut carver = Self { next: 0, warp: 0, warps };
+        let mut carver = Self { next: 0, end: 0, warp: 0, warps };
         carve(&mut carver);
-        carver.next
+        carver.next.max(carver.end)
     }
 
     /// The warps of the block.
@@ -88,6 +90,13 @@ impl SharedCarver {
     /// The same for each warp. Returns that of the caller's.
     pub(crate) fn take_for_each_warp<T: Pod>(&mut self, len: u32) -> Shared<T> {
         self.take_one_of(self.warp, self.warps, len)
+    }
+
+    /// Arrays for a time when those that follow are not in use, in the same memory.
+    pub(crate) fn briefly<R>(&mut self, take: impl FnOnce(&mut Self) -> R) -> R {
+        let (before, taken) = (self.next, take(self));
+        (self.next, self.end) = (before, self.end.max(self.next));
+        taken
     }
 
     /// An array with one item for each warp.

@@ -15,7 +15,7 @@ use crate::memory::{Pieces, SharedCarver, Span, SpanMut};
 use crate::ops::Comparator;
 use crate::tile::Length;
 use bytemuck::Pod;
-use tiles::{Columns, Items, Merger, Pair, Shared};
+use tiles::{Columns, Items, Merger, Outputs, Pair, Shared};
 
 /// One of the two inputs of a merge.
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +50,7 @@ impl<K: Pod, C: Comparator<K>, const PAIRS: bool> Kernel for Merge<K, C, PAIRS> 
     fn run(&self, shared: Self::Shared) {
         let inputs = [0, 1]
             .map(|side| Items { keys: self.sides[side].keys, values: self.sides[side].values });
-        let columns = Columns { inputs, keys: self.keys, values: self.values };
+        let columns = Columns { inputs, outputs: Outputs { keys: self.keys, values: self.values } };
         let pair = Pair {
             starts: [0; 2],
             lens: [0, 1].map(|side| self.sides[side].len.resolve()),
@@ -58,7 +58,7 @@ impl<K: Pod, C: Comparator<K>, const PAIRS: bool> Kernel for Merge<K, C, PAIRS> 
         };
         let (tasks, task) = (self.merger.tasks(pair.lens[0] + pair.lens[1]), thread::block_index());
         if task < tasks.count {
-            self.merger.merge_tiles(shared, (tasks, task), || columns, |_| pair);
+            self.merger.merge_tiles(shared, (tasks, task), columns, |_| pair);
         }
     }
 }
@@ -74,7 +74,15 @@ impl<K: Pod, C: Comparator<K>, const PAIRS: bool> Merge<K, C, PAIRS> {
         let pieces = pieces
             .widened(sides[0].values.address() | sides[1].values.address() | values.address());
         let len = sides[0].len.most() + sides[1].len.most();
-        let (merger, warps) = Merger::new(limits, len, pieces, order);
+        let (merger, warps) = Merger::new(limits, len, pieces, order, |needed, most| {
+            // Smaller tiles reach more multiprocessors, and start sooner. Larger ones have fewer splits to find.
+            match needed.div_ceil(limits.multiprocessors.into()) {
+                _ if needed <= most => needed,
+                each @ ..=64 => each.clamp(4, 8),
+                ..=1024 => 12,
+                _ => most,
+            }
+        });
         Launch::new(Self { sides, keys, values, merger }, merger.most_tasks(len), warps)
     }
 }

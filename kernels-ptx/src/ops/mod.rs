@@ -16,7 +16,6 @@ pub use order::Order;
 pub(crate) use recoded::Recoded;
 pub use reducers::{Extreme, Plus, PlusOf};
 pub use sort_key::{KeyOf, RadixKey};
-pub(crate) use sort_order::Twins;
 pub use sort_order::{Direction, KeyOrder, SortOrder};
 pub use transforms::{Unchanged, Widened};
 

@@ -3,6 +3,7 @@
 use super::Comparator;
 use crate::arch::math;
 use crate::number::{Bits, Encoding, Number, Word, WordOf};
+use core::cmp::Ordering;
 use core::ops::Range;
 
 /// Which end comes first. Either way the zeros are equal, and all NaNs are equal and come last.
@@ -97,22 +98,32 @@ impl<T: Number> KeyOrder<T> {
         T::FLOAT && key.to_word() == Word::truncate(!T::MAGNITUDE)
     }
 
-    /// Which keys with other bits have the same ordered bits in a whole order. Zero itself is not counted.
-    pub(crate) fn twins(&self, key: T) -> Twins {
-        Twins { zeros: Self::is_negative_zero(key), nans: self.is_nan(key) }
+    /// Whether keys with other bits have the same ordered bits in a whole order. Zero itself does not count.
+    pub(crate) fn has_twins(&self, key: T) -> bool {
+        Self::is_negative_zero(key) | self.is_nan(key)
     }
 
     /// The bits of a key that is no NaN, as a signed integer that sorts as it does.
     #[inline(always)]
-    fn rising(key: T) -> WordOf<T> {
-        let word = if Self::is_negative_zero(key) { Word::ZERO } else { key.to_word() };
-        word ^ (word.sign() & Word::truncate(T::MAGNITUDE))
+    fn rising<const PLAIN: bool>(key: T) -> WordOf<T> {
+        let (word, sign) = (key.to_word(), WordOf::<T>::truncate(!T::MAGNITUDE));
+        match word & !sign {
+            _ if PLAIN || !T::FLOAT => word ^ (word.sign() & Word::truncate(T::MAGNITUDE)),
+            magnitude if word > sign => !magnitude,
+            magnitude => magnitude,
+        }
     }
 
     #[inline(always)]
     pub(crate) fn ordered_bits(&self, key: T) -> WordOf<T> {
-        let bits = (Self::rising(key) ^ self.flip) & self.mask;
-        if self.is_nan(key) { self.nan } else { bits }
+        self.bits::<false>(key)
+    }
+
+    /// The ordered bits. If the key is known to be `PLAIN`, which is to have no twins, a float takes fewer instructions.
+    #[inline(always)]
+    pub(crate) fn bits<const PLAIN: bool>(&self, key: T) -> WordOf<T> {
+        let bits = (Self::rising::<PLAIN>(key) ^ self.flip) & self.mask;
+        if !PLAIN && self.is_nan(key) { self.nan } else { bits }
     }
 
     /// The eight ordered bits from `shift` up.
@@ -128,22 +139,20 @@ impl<T: Number> KeyOrder<T> {
         }
     }
 
+    /// The same order, but blind to the ordered bits outside `mask`.
+    pub(crate) fn masked(&self, mask: WordOf<T>) -> Self {
+        Self { mask: self.mask & mask, nan: self.nan & mask, ..*self }
+    }
+
     /// The integer with these ordered bits in a whole order.
-    pub(crate) fn integer(&self, bits: u32) -> T {
-        T::from_word(WordOf::<T>::truncate(bits.into()) ^ self.flip)
+    pub(crate) fn integer(&self, bits: WordOf<T>) -> T {
+        T::from_word(bits ^ self.flip)
     }
 
     /// Whether a whole order of integers is descending.
     pub(crate) fn is_descending(&self) -> bool {
         self.flip & Word::ONE != Word::ZERO
     }
-}
-
-/// The kinds of float that are equal to others with different bits.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Twins {
-    pub(crate) zeros: bool,
-    pub(crate) nans: bool,
 }
 
 /// One digit of the ordered bits. It takes fewer instructions than all of them.
@@ -153,21 +162,29 @@ pub(crate) struct Digit<T: Number> {
     shift: u32,
     flip: u32,
     mask: u32,
-    pub(crate) nan: u32,
+    nan: u32,
 }
 
 impl<T: Number> Digit<T> {
     #[inline(always)]
-    pub(crate) fn of(&self, key: T) -> u32 {
-        let word: u64 = KeyOrder::rising(key).into();
+    pub(crate) fn of<const PLAIN: bool>(&self, key: T) -> u32 {
+        let word: u64 = KeyOrder::rising::<PLAIN>(key).into();
         let digit = ((word >> (self.shift % 64)) as u32 ^ self.flip) & self.mask;
-        if self.order.is_nan(key) { self.nan } else { digit }
+        if !PLAIN && self.order.is_nan(key) { self.nan } else { digit }
     }
 }
 
 impl<T: Number> Comparator<T> for KeyOrder<T> {
     #[inline(always)]
     fn less(&self, left: T, right: T) -> bool {
-        self.ordered_bits(left) < self.ordered_bits(right)
+        if !T::FLOAT || size_of::<T>() < 4 {
+            return self.ordered_bits(left) < self.ordered_bits(right);
+        }
+        // The hardware's comparison takes a third of the instructions. The 16-bit floats share a kernel, so they do without.
+        let sign = !self.flip & Word::truncate(!T::MAGNITUDE);
+        let [left, right] = [left, right].map(|key| T::from_word(key.to_word() ^ sign));
+        let never_before = if self.nan == Word::ZERO { right } else { left };
+        left.partial_cmp(&right).is_none_or(Ordering::is_lt)
+            & never_before.partial_cmp(&never_before).is_some()
     }
 }

@@ -1,78 +1,22 @@
-//! The first launch: a histogram of every digit, and the plan that follows from them.
+//! The first step: a histogram of every digit, and the plan that follows from them.
 
-use super::Job;
-use super::plan::{FEWEST_SAVED_PASSES, Plan, Statistics, Ties};
+use super::plan::{FEWEST_SAVED_PASSES, Plan, SAMPLE, Statistics, grouping_digits};
+use super::{Finding, RadixSort};
 use crate::arch::{atomic, math, thread};
 use crate::block::{RADIX, each_loaded};
-use crate::grid::Arrivals;
-use crate::launch::{Bounds, Kernel};
-use crate::memory::{self, SharedCarver, Span, SpanMut, strided};
+use crate::grid::Workers;
+use crate::memory::{self, SharedCarver, Span, strided};
 use crate::number::{Bits, Number};
-use crate::ops::Twins;
 use crate::tile::{Aligned, Source};
 use crate::warp::{self, LANES};
 
-/// The keys in a sample, and the words of the table in which they meet.
-const SAMPLE: u32 = 4 << 10;
+/// The words of the table in which the keys of a sample meet.
 const TABLE_WORDS: u32 = 3 * SAMPLE;
 
-/// The kernel that counts the digits of keys `K`.
 #[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Count<K: Number> {
-    pub(super) job: Job<K>,
-    /// For each digit, how many pairs in a sample agree from there up. Then words that are not zero if
-    /// there are negative zeros, and NaNs.
-    pub(super) findings: SpanMut<u32>,
-    pub(super) arrivals: Arrivals,
-    /// Of each counter, a power of two up to 32. With one for each lane no two lanes share a bank.
-    pub(super) copies: u32,
-    /// The shortest input that is sampled.
-    pub(super) sampled_from: u64,
-}
-
-/// The shared memory of [`Count`].
-#[derive(Clone, Copy)]
-pub struct Shared {
+pub(super) struct Shared {
+    statistics: memory::Shared<Statistics>,
     counters: memory::Shared<u32>,
-    most: memory::Shared<u64>,
-    is_last: memory::Shared<u32>,
-}
-
-impl<K: Number> Kernel for Count<K> {
-    const BOUNDS: Bounds = Bounds { threads: 1024, blocks: 1 };
-    type Shared = Shared;
-
-    fn carve(&self, carver: &mut SharedCarver) -> Shared {
-        let table = if self.sampled_from <= self.job.len.most() { TABLE_WORDS } else { 0 };
-        Shared {
-            counters: carver.take(table.max(Job::<K>::DIGITS * RADIX * self.copies)),
-            most: carver.take(Job::<K>::DIGITS),
-            is_last: carver.take(1),
-        }
-    }
-
-    fn run(&self, Shared { counters, most, is_last }: Shared) {
-        let Some(len) = self.job.long_len() else { return };
-        self.job.states.clear(self.job.sizes.tiling(len).tiles);
-        if len >= self.sampled_from {
-            strided(
-                FEWEST_SAVED_PASSES + thread::block_index(),
-                Job::<K>::DIGITS,
-                thread::grid_size(),
-            )
-            .for_each(|digit| self.sample(counters, len, digit));
-        }
-        self.count(counters, len);
-        if self.arrivals.is_last_block(is_last) {
-            strided(warp::index(), Job::<K>::DIGITS, warp::count())
-                .for_each(|digit| self.scan(most, digit));
-            thread::barrier();
-            if thread::index() == 0 {
-                self.plan(most, len);
-            }
-        }
-    }
 }
 
 fn clear(words: memory::Shared<u32>, len: u32) {
@@ -86,8 +30,38 @@ fn scrambled(value: u64) -> u64 {
     (value ^ value >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9)
 }
 
-impl<K: Number> Count<K> {
-    fn report(&self, finding: u32, count: u32) {
+impl<K: Number, const PAIRS: bool> RadixSort<K, PAIRS> {
+    pub(super) fn carve_count(&self, carver: &mut SharedCarver) -> Shared {
+        let table = if self.samples(self.len.most()) != 0 { TABLE_WORDS } else { 0 };
+        Shared {
+            statistics: carver.take(Self::DIGITS),
+            counters: carver.take(table.max(Self::DIGITS * RADIX * self.sizes.copies)),
+        }
+    }
+
+    /// How many of the step's tasks take a sample, each for one digit that groups could end at.
+    pub(super) fn samples(&self, len: u64) -> u32 {
+        if self.sizes.is_sampled(len) {
+            Self::DIGITS.saturating_sub(FEWEST_SAVED_PASSES + 1)
+        } else {
+            0
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&self, Shared { counters, .. }: Shared, len: u64, workers: Workers) {
+        let samples = self.samples(len);
+        match workers.own.checked_sub(samples) {
+            Some(own) => {
+                self.add_up(counters, len, Workers { own, count: workers.count - samples })
+            }
+            None => self.sample(counters, len, FEWEST_SAVED_PASSES + workers.own),
+        }
+        self.states.clear(self.sizes.tiling(len).tiles, workers);
+    }
+
+    /// Has a warp add its lanes' counts to one of the findings.
+    pub(super) fn report(&self, finding: u32, count: u32) {
         let count = warp::reduce(Some(count), LANES, Some(0), |a, b| a + b).unwrap_or(0);
         if count != 0 && u64::from(finding) < self.findings.len() {
             // SAFETY: the word exists.
@@ -96,16 +70,17 @@ impl<K: Number> Count<K> {
     }
 
     /// Counts the pairs in a sample that agree from `digit` up. A few are missed, where others took their entry.
+    #[inline(always)]
     fn sample(&self, table: memory::Shared<u32>, len: u64, digit: u32) {
         assert!(TABLE_WORDS <= table.len());
         clear(table, TABLE_WORDS);
         let key = |draw: u32| {
             let index = (u128::from(scrambled((draw + 1).into())) * u128::from(len)) >> 64;
-            self.job.keys.input.nearest(index as u64)
+            self.keys.input.nearest(index as u64)
         };
         let mut pairs = 0;
         each_loaded::<4, _>(SAMPLE, key, |_, key| {
-            let hash = scrambled(self.job.digits_from(self.job.order.ordered_bits(key), digit));
+            let hash = scrambled(self.digits_from(key, digit));
             let (entry, tag) = (
                 table.start().add(2 * ((hash >> 40) as u32 % (TABLE_WORDS / 2))),
                 (hash >> 8) as u32 | 1,
@@ -118,52 +93,57 @@ impl<K: Number> Count<K> {
             }
         });
         self.report(digit, pairs);
-        thread::barrier();
     }
 
     /// Adds this block's share of the keys to the histograms.
-    fn count(&self, counters: memory::Shared<u32>, len: u64) {
-        let (job, copies, all) = (&self.job, self.copies, Job::<K>::DIGITS * RADIX);
-        assert!(all * copies <= counters.len() && u64::from(all) <= job.starts.len());
-        let (own_copy, mut twins) =
-            (counters.start().add(warp::lane() & (copies - 1)), Twins::default());
+    #[inline(always)]
+    fn add_up(&self, counters: memory::Shared<u32>, len: u64, workers: Workers) {
+        // Eight digits have no room for copies.
+        let (copies, all) =
+            (if Self::DIGITS == 8 { 1 } else { self.sizes.copies }, Self::DIGITS * RADIX);
+        assert!(all * copies <= counters.len() && u64::from(all) <= self.counts.len());
+        let (own_copy, mut has_twins) = (counters.start().add(warp::lane() & (copies - 1)), false);
         // Hidden from the optimiser, so that a digit takes one instruction to cut out and one to find its counter.
+        let first_of = |digit: u32| own_copy.add(digit * RADIX * copies).address;
         let firsts: [u32; 8] = core::array::from_fn(|digit| match digit as u32 {
-            digit if digit < Job::<K>::DIGITS => {
-                math::opaque(own_copy.add(digit * RADIX * copies).address)
-            }
-            _ => 0,
+            digit if digit < Self::DIGITS && Self::DIGITS < 8 => math::opaque(first_of(digit)),
+            digit => first_of(digit),
         });
-        let mut count = |key: K| {
-            let bits = job.digits_from(job.order.ordered_bits(key), 0);
-            let Twins { zeros, nans } = job.order.twins(key);
-            twins = Twins { zeros: twins.zeros | zeros, nans: twins.nans | nans };
-            for digit in 0..Job::<K>::DIGITS {
+        let count = |key: K| {
+            let bits = self.digits_from(key, 0);
+            for digit in 0..Self::DIGITS {
                 let value = math::opaque(u32::from((bits >> (8 * digit)) as u8));
                 // SAFETY: each value of each digit has its copies.
                 unsafe { atomic::shared_increment(firsts[digit as usize] + value * (4 * copies)) }
             }
         };
 
-        let (keys, own) = (job.keys.input.part(0, len), thread::block_index() * warp::count());
-        let in_block = Aligned::<Span<K>>::WARP_TILE_ITEMS * u64::from(warp::count());
-        keys.part(u64::from(thread::block_index()) * in_block, in_block).prefetch();
         clear(counters, all * copies);
-        let (keys, own) = (Aligned::new(keys), own + warp::index());
-        if own == 0 {
-            keys.ragged_item().map(&mut count);
-        }
-        for index in
-            strided(own.into(), keys.warp_tiles(), (thread::grid_size() * warp::count()).into())
+        // Neighbouring warp tiles go to different blocks, so that a short input reaches them all.
+        let (keys, own) = (
+            Aligned::new(self.keys.input.part(0, len)),
+            warp::index() * workers.count + workers.own,
+        );
+        if own == 0
+            && let Some(key) = keys.ragged_item()
         {
-            let Some(loaded) = keys.load(index) else { break };
+            count(key);
+            has_twins |= self.order.has_twins(key);
+        }
+        for index in strided(own.into(), keys.warp_tiles(), (workers.count * warp::count()).into())
+        {
+            let loaded = keys.load_existing(index);
             for v in 0..Aligned::<Span<K>>::VECTORS {
-                loaded.with_vector(v, |keys, _| keys.iter().copied().for_each(&mut count));
+                loaded.with_vector(v, |keys, _| {
+                    for &key in keys {
+                        count(key);
+                        has_twins |= self.order.has_twins(key);
+                    }
+                });
             }
         }
         if K::FLOAT {
-            self.report(Job::<K>::DIGITS, twins.zeros.into());
-            self.report(Job::<K>::DIGITS + 1, twins.nans.into());
+            self.report(Self::DIGITS + Finding::Twin as u32, has_twins.into());
         }
 
         thread::barrier();
@@ -174,52 +154,44 @@ impl<K: Number> Count<K> {
             };
             if let count @ 1.. = (0..copies).map(copy).sum() {
                 // SAFETY: each value of each digit has a word.
-                unsafe { atomic::add_u64(job.starts.start().add(value.into()).address, count) }
+                unsafe { atomic::add_u64(self.counts.start().add(value.into()).address, count) }
             }
         }
     }
 
-    /// Has a warp turn the histogram of `digit` into starts, and note its greatest count.
-    fn scan(&self, most: memory::Shared<u64>, digit: u32) {
-        let (starts, own) =
-            (self.job.starts.cast::<[u64; 8]>(), u64::from(digit * LANES + warp::lane()));
-        let counts = starts.span().nearest(own);
-        if let Some(count) =
-            warp::reduce(Some(counts.into_iter().fold(0, u64::max)), LANES, Some(0), u64::max)
-        {
-            most.set(digit, count);
+    /// Has a warp for each digit sum up its histogram.
+    #[inline(always)]
+    pub(super) fn sum_up(&self, Shared { statistics, .. }: Shared, len: u64) {
+        let digit = warp::index();
+        if warp::ballot(digit >= Self::DIGITS) != 0 {
+            return;
         }
-        let sum: u64 = counts.into_iter().sum();
-        let mut next = warp::inclusive_sum(sum) - sum;
-        starts.set(
-            own,
-            counts.map(|count| {
-                next += count;
-                next - count
-            }),
+        let agreeing = self.findings.span().near(digit);
+        let counts: [u64; 8] =
+            bytemuck::cast(self.counts.span().realigned::<[u128; 4]>().near(thread::index()));
+        let squares: f32 = counts.into_iter().map(|count| count as f32 * count as f32).sum();
+        let most = warp::all_reduce(counts.into_iter().fold(0, u64::max), 0, u64::max);
+        let agreement = math::rough_quotient(
+            warp::all_reduce(squares, 0.0, |a, b| a + b),
+            len as f32 * len as f32,
         );
+        if warp::lane() == 0 {
+            statistics.set(digit, Statistics { most, agreement, agreeing });
+        }
     }
 
-    fn plan(&self, most: memory::Shared<u64>, len: u64) {
-        let (job, finding) = (&self.job, |index: u32| self.findings.span().near(index));
-        let statistics = |digit| Statistics {
-            most: most.nearest(digit),
-            mean_group: finding(digit) as f32 * len as f32 * (2.0 / (SAMPLE * SAMPLE) as f32),
-        };
-        let ties = match [0, 1].map(|kind| finding(Job::<K>::DIGITS + kind) != 0) {
-            _ if !job.order.is_whole() => Ties::Several,
-            [false, false] => Ties::None,
-            [true, false] => Ties::Zeros,
-            [false, true] => Ties::Nans,
-            [true, true] => Ties::Several,
-        };
-        let plan = Plan::new(
-            (len, Job::<K>::DIGITS),
-            job.sizes.tiling(len),
-            statistics,
-            job.sizes.most_in_group(),
-            (job.keys.is_in_place(), ties),
+    #[inline(always)]
+    pub(super) fn plan(&self, Shared { statistics, .. }: Shared, len: u64) -> Plan {
+        let is_plain = self.order.is_whole() && !(K::FLOAT && self.has_found(Finding::Twin));
+        // Floats take longer to finish, and those near zero crowd their tile.
+        let fewest_saved = FEWEST_SAVED_PASSES + u32::from(K::FLOAT);
+        let varies = |digit| u32::from(statistics.nearest(digit).most < len) << digit;
+        let varying = (0..Self::DIGITS).map(varies).sum();
+        let digits = grouping_digits(
+            (len, varying),
+            |digit| statistics.nearest(digit),
+            (self.sizes.most_in_group(), fewest_saved),
         );
-        job.plan.set(0, plan);
+        Plan::after_count(len, (digits, varying), self.keys.is_in_place(), is_plain)
     }
 }

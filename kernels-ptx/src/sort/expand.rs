@@ -1,13 +1,17 @@
 //! Integers of one or two bytes need only be counted. This writes each value as often as it was.
+//!
+//! The output is cut into *chunks*. One that lies within the run of a single value is filled on its own, and what is left
+//! of each run is at most two *stretches* that are shorter than a chunk. So no skew leaves a warp with much to do.
 
 use crate::arch::{atomic, thread};
-use crate::block::{self, RADIX};
+use crate::block::{self, RADIX, each_loaded};
 use crate::launch::{Bounds, Kernel, Launch, Limits};
 use crate::memory::{self, SharedCarver, Span, SpanMut, strided};
-use crate::number::Number;
+use crate::number::{Number, Word};
 use crate::ops::KeyOrder;
 use crate::tile::{Aligned, Length, Source, partition_point};
 use crate::warp::{self, LANES};
+use core::ops::Range;
 
 /// The kernel that writes sorted integers `K`.
 #[derive(Clone, Copy)]
@@ -15,8 +19,8 @@ use crate::warp::{self, LANES};
 pub struct Expand<K: Number> {
     /// Bytes that are so few that a single block counts them itself.
     uncounted: Span<K>,
-    /// Else where each value begins in ascending order.
-    starts: Span<u64>,
+    /// Else for each value from the least: of bytes its count, and of other keys where it begins.
+    tallies: Span<u64>,
     len: Length,
     output: SpanMut<K>,
     order: KeyOrder<K>,
@@ -26,8 +30,10 @@ pub struct Expand<K: Number> {
 #[derive(Clone, Copy)]
 pub struct Shared {
     counts: memory::Shared<u32>,
-    starts: memory::Shared<u64>,
-    sum: block::PrefixSum<u32>,
+    /// Where each value of the order ends.
+    ends: memory::Shared<u64>,
+    short_ends: memory::Shared<u16>,
+    sum: block::PrefixSum<u64>,
 }
 
 impl<K: Number> Kernel for Expand<K> {
@@ -37,24 +43,29 @@ impl<K: Number> Kernel for Expand<K> {
     fn carve(&self, carver: &mut SharedCarver) -> Shared {
         Shared {
             counts: carver.take(RADIX),
-            starts: carver.take(RADIX),
+            ends: carver.take(RADIX),
+            short_ends: carver.take(RADIX),
             sum: block::PrefixSum::new(carver),
         }
     }
 
     fn run(&self, shared: Shared) {
-        let len = self.len.resolve();
+        let (len, last) = (self.len.resolve(), Self::VALUES - 1);
         if size_of::<K>() > 1 {
-            return self.write(len, |value| self.starts.near(value));
+            return self.write(len, |n| match self.order.is_descending() {
+                true => len - self.tallies.near(last - n),
+                false if n < last => self.tallies.near(n + 1),
+                false => len,
+            });
         }
-        let start = if self.starts.len() == 0 {
-            self.count(shared, len).into()
-        } else {
-            self.starts.near(thread::index())
-        };
-        shared.starts.set(thread::index(), start);
+        if self.tallies.len() == 0 {
+            return self.sort(shared, len as u32);
+        }
+        let count =
+            self.tallies.near(thread::index() ^ if self.order.is_descending() { last } else { 0 });
+        shared.ends.set(thread::index(), shared.sum.exclusive(count) + count);
         thread::barrier();
-        self.write(len, |value| shared.starts.nearest(value));
+        self.write(len, |n| shared.ends.nearest(n));
     }
 }
 
@@ -62,19 +73,24 @@ impl<K: Number> Expand<K> {
     /// How many values there are.
     pub const VALUES: u32 = 1 << (KeyOrder::<K>::BITS % 32);
     /// The most bytes that it counts itself.
-    pub const MOST_UNCOUNTED: u64 = 32 << 10;
-    const IN_VECTOR: u64 = 16 / size_of::<K>() as u64;
+    pub const MOST_UNCOUNTED: u64 = 16 << 10;
+    const IN_VECTOR: u32 = 16 / size_of::<K>() as u32;
+    const IN_CHUNK: u64 = 4096 / size_of::<K>() as u64;
 
-    /// Gives thread `v` the start of value `v`.
-    fn count(&self, Shared { counts, sum, .. }: Shared, len: u64) -> u32 {
-        let keys = Aligned::new(self.uncounted.part(0, len));
+    /// The `n`th value of the order.
+    fn key(&self, n: u32) -> K {
+        self.order.integer(Word::truncate(n.into()))
+    }
+
+    /// Has one block sort a few bytes. Their runs are so short that each looks up its own value.
+    fn sort(&self, Shared { counts, short_ends: ends, sum, .. }: Shared, len: u32) {
+        let keys = Aligned::new(self.uncounted.part(0, len.into()));
         let (loaded, ragged) =
             (keys.load(warp::index().into()), keys.ragged_item().filter(|_| warp::index() == 0));
         counts.set(thread::index(), 0);
         thread::barrier();
-        let last = if self.order.is_descending() { RADIX - 1 } else { 0 };
         let count = |key: K| {
-            let value = (Into::<u64>::into(self.order.ordered_bits(key)) as u32 ^ last) % RADIX;
+            let value = Into::<u64>::into(self.order.ordered_bits(key)) as u32 % RADIX;
             // SAFETY: each value has a counter.
             unsafe { atomic::shared_increment(counts.start().add(value).address) }
         };
@@ -85,75 +101,90 @@ impl<K: Number> Expand<K> {
             }
         }
         thread::barrier();
-        sum.exclusive(counts.nearest(thread::index()))
+        let count = counts.nearest(thread::index()).into();
+        ends.set(thread::index(), (sum.exclusive(count) + count) as u16);
+        thread::barrier();
+        let value = |index: u32| {
+            let step = |n: u32, step: u32| {
+                if u32::from(ends.nearest(n + step - 1)) <= index { n + step } else { n }
+            };
+            [128, 64, 32, 16, 8, 4, 2, 1].into_iter().fold(0, step)
+        };
+        each_loaded::<4, _>(len, value, |index, n| self.output.put(index, self.key(n)));
     }
 
-    /// Each warp writes one stretch of the output, and each lane keeps track of the value that it has reached.
+    /// Stretch `index`, and the value that it is of. The `n`th value of the order has its `end` there.
     #[inline(always)]
-    fn write(&self, len: u64, start: impl Fn(u32) -> u64) {
-        let (output, last) = (self.output.part(0, len), Self::VALUES - 1);
-        // Where the `n`th value of the order ends.
-        let end = |n: u32| match self.order.is_descending() {
-            _ if n >= last => u64::MAX,
-            true => len - start(last - n),
-            false => start(n + 1),
-        };
-        let (mut value, mut value_end) = (0, end(0));
-        let mut key_at = |index: u64| {
-            if value_end <= index {
-                // Usually it is one of the next few.
-                let reach = if end(value + 4) > index { 4 } else { last - value };
-                value +=
-                    1 + partition_point(reach - 1, |ahead: u32| end(value + 1 + ahead) <= index);
-                value_end = end(value);
-            }
-            (self.order.integer(value), value_end)
-        };
+    fn stretch(index: u64, end: impl Fn(u32) -> u64) -> (Range<u64>, u32) {
+        if let Some(chunk) = index.checked_sub(2 * u64::from(Self::VALUES)) {
+            let (first, after) = (chunk * Self::IN_CHUNK, (chunk + 1) * Self::IN_CHUNK);
+            let n = partition_point(Self::VALUES - 1, |n| end(n) <= first);
+            return (first..if end(n) >= after { after } else { first }, n);
+        }
+        let n = index as u32 % Self::VALUES;
+        let (start, end) = (n.checked_sub(1).map_or(0, &end), end(n));
+        let first_chunk = start.next_multiple_of(Self::IN_CHUNK).min(end);
+        let is_head = index < Self::VALUES.into();
+        (
+            if is_head {
+                start..first_chunk
+            } else {
+                (end - end % Self::IN_CHUNK).max(first_chunk)..end
+            },
+            n,
+        )
+    }
 
-        let head = u64::from(output.span().items_to_alignment(Self::IN_VECTOR as u32)).min(len);
-        let (vectors, lane) = ((len - head) / Self::IN_VECTOR, u64::from(warp::lane()));
-        let (own, warps) = (
-            thread::block_index() * warp::count() + warp::index(),
-            thread::grid_size() * warp::count(),
-        );
-        let share = vectors.div_ceil((warps * LANES).into()) * u64::from(LANES);
-        if own == 0 && lane < head {
-            output.set(lane, key_at(lane).0);
-        }
-        let first = u64::from(own) * share;
-        for vector in strided(first + lane, vectors.min(first + share), LANES.into()) {
-            let (index, mut bytes) = (head + vector * Self::IN_VECTOR, 0_u128);
-            // Each value fills the vector from its own place up.
-            let mut place = 0;
-            while place < Self::IN_VECTOR {
-                let (key, end) = key_at(index + place);
-                let repeated = u128::from_ne_bytes(core::array::from_fn(|i| {
-                    bytemuck::bytes_of(&key)[i % size_of::<K>()]
-                }));
-                let above = u128::MAX << (place as u32 * KeyOrder::<K>::BITS % 128);
-                (bytes, place) = (bytes & !above | repeated & above, end - index);
+    fn stretches(len: u64) -> u64 {
+        2 * u64::from(Self::VALUES) + len / Self::IN_CHUNK
+    }
+
+    /// Each lane finds a stretch, and then the warp fills one after the other.
+    #[inline(always)]
+    fn write(&self, len: u64, end: impl Fn(u32) -> u64) {
+        let (warps, stretches) =
+            (u64::from(thread::grid_size() * warp::count()), Self::stretches(len));
+        let own = thread::block_index() * warp::count() + warp::index();
+        for first in strided(own.into(), stretches, warps * u64::from(LANES)) {
+            let index = first + warps * u64::from(warp::lane());
+            let (range, n) = if index < stretches { Self::stretch(index, &end) } else { (0..0, 0) };
+            let mut waiting = warp::ballot(!range.is_empty());
+            while waiting != 0 {
+                let own = [range.start, (range.end - range.start) << 32 | u64::from(n)];
+                let [start, rest] = warp::broadcast(own, waiting.trailing_zeros());
+                Self::fill(self.output.part(start, rest >> 32), self.key(rest as u32));
+                waiting &= waiting - 1;
             }
-            output.part(head, len).realigned().set(vector, bytes);
-        }
-        let tail = head + vectors * Self::IN_VECTOR + lane;
-        if own + 1 == warps && tail < len {
-            output.set(tail, key_at(tail).0);
         }
     }
 
-    /// The launch that writes what `starts` say; or with none, that sorts a short `input` of bytes.
+    /// Has a warp fill a short `output` with one `key`.
+    #[inline(always)]
+    fn fill(output: SpanMut<K>, key: K) {
+        let (len, lane) = (output.len() as u32, warp::lane());
+        let head = output.span().items_to_alignment(Self::IN_VECTOR).min(len);
+        let vectors = (len - head) / Self::IN_VECTOR;
+        output.put(if lane < head { lane } else { lane + vectors * Self::IN_VECTOR }, key);
+        if vectors != 0 {
+            let body = output.part(head.into(), len.into()).realigned::<u128>();
+            let repeated = core::array::from_fn(|i| bytemuck::bytes_of(&key)[i % size_of::<K>()]);
+            strided(lane, vectors, LANES)
+                .for_each(|vector| body.put(vector, u128::from_ne_bytes(repeated)));
+        }
+    }
+
+    /// The launch that writes what the `tallies` say; or with none, that sorts a short `input` of bytes.
     pub fn launch(
         limits: &Limits,
         (input, len): (Span<K>, Length),
-        starts: Span<u64>,
+        tallies: Span<u64>,
         order: KeyOrder<K>,
         output: SpanMut<K>,
     ) -> Launch<Self> {
-        let warps = len.most().div_ceil(Self::IN_VECTOR * u64::from(LANES));
-        let (blocks, warps) = match starts.len() {
-            0 => (1, warps.clamp(8, 32) as u32),
-            _ => (limits.striding_blocks::<Self>(warps.div_ceil(8), 8, 0), 8),
+        let (blocks, warps) = match tallies.len() {
+            0 => (1, len.most().div_ceil(4 * u64::from(LANES)).clamp(8, 32) as u32),
+            _ => (limits.striding_blocks::<Self>(Self::stretches(len.most()).div_ceil(8), 8, 0), 8),
         };
-        Launch::new(Self { uncounted: input, starts, len, output, order }, blocks, warps)
+        Launch::new(Self { uncounted: input, tallies, len, output, order }, blocks, warps)
     }
 }

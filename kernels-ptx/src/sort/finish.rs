@@ -1,94 +1,145 @@
-//! The last launch: it sorts the groups that the passes left, or all of a short input, in shared memory.
+//! The last steps: they sort the groups that the passes left, or all of a short input, in shared memory.
 
-use super::Job;
+use super::plan::Plan;
 use super::tuning::THREADS;
-use crate::arch::thread;
+use super::{Finding, RadixSort};
+use crate::arch::{math, thread};
 use crate::block::{self, each_loaded};
-use crate::grid::{self, Workers};
-use crate::launch::{Bounds, Kernel};
-use crate::memory::{Pieces, Shared, SharedCarver, Span, SpanMut, Stage, by_width, strided};
-use crate::number::{Number, WordOf};
+use crate::grid::{self, Ticket, Workers};
+use crate::memory::{Pieces, Shared, Span, SpanMut, by_width, strided};
+use crate::number::{Bits, Number, Word, WordOf};
 use crate::tile::{PiecesOrIndices, Source};
-use core::ops::Range;
+use crate::warp::{self, LANES};
 
-/// The kernel that finishes a sort of keys `K`, with values of any size or none.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Finish<K: Number> {
-    pub(super) job: Job<K>,
-    /// The most items in a tile of this launch.
-    pub(super) capacity: u32,
-}
-
-impl<K: Number> Kernel for Finish<K> {
-    const BOUNDS: Bounds = Bounds { threads: THREADS, blocks: 2 };
-    const HAS_WHOLE_BLOCKS: bool = true;
-    type Shared = block::Sort<WordOf<K>>;
-
-    fn carve(&self, carver: &mut SharedCarver) -> Self::Shared {
-        block::Sort::new(carver, self.capacity, self.job.pieces.width)
-    }
-
-    fn run(&self, sort: Self::Shared) {
-        let (job, len) = (&self.job, self.job.len.resolve());
-        let (is_short, mut from, mut tiles) = (len <= job.sizes.capacity.into(), Stage::Input, 1);
-        if !is_short {
-            let (plan, overflows) = (job.plan.span().near(0), job.overflows.span().near(0) != 0);
-            from = plan.stage(
-                plan.digits.count_ones() + if overflows { plan.varying.count_ones() } else { 0 },
-            );
-            if overflows || !plan.leaves_groups() {
-                return self.copy(from, len);
-            }
-            tiles = len.div_ceil(job.sizes.spacing().into());
-        }
-
-        let (bounds, blocks) = (job.bounds.span(), u64::from(thread::grid_size()));
-        let range = |tile: u64| {
-            if is_short { 0..len } else { bounds.nearest(tile)..bounds.nearest(tile + 1) }
-        };
-        for tile in strided(thread::block_index().into(), tiles, blocks) {
-            let (own, next) = (range(tile), range((tile + blocks).min(tiles - 1)));
-            job.keys.read(from).part(next.start, next.end - next.start).prefetch();
-            if !own.is_empty() {
-                self.sort_tile(sort, from, own);
-            }
-        }
-    }
-}
-
-impl<K: Number> Finish<K> {
+impl<K: Number, const PAIRS: bool> RadixSort<K, PAIRS> {
+    /// Moves the start of each tile on to where a group begins.
     #[inline(always)]
-    fn sort_tile(&self, sort: block::Sort<WordOf<K>>, from: Stage, range: Range<u64>) {
-        let (job, first, len) = (&self.job, range.start, (range.end - range.start) as u32);
-        let (keys, values, bytes) =
-            (job.keys.read(from), job.values.read(from), u64::from(job.pieces.bytes()));
-        values.part(first * bytes, u64::from(len) * bytes).prefetch();
+    pub(super) fn find_bounds(&self, plan: Plan, workers: Workers) {
+        let (keys, spacing) = (self.keys.read(plan.stage()), u64::from(plan.stride));
+        let group = |index: u64| self.digits_from(keys.nearest(index), plan.first_digit());
+        let (bounds, most) = (u64::from(plan.bounds) + 1, u64::from(self.sizes.capacity) - spacing);
 
-        let own = keys.part(first, len.into());
-        let order = sort.argsort(len, |place| job.order.ordered_bits(own.near(place)));
-        let tile = Sorted { order, staging: sort.staging(), first, len };
-        if job.wants_keys {
-            tile.permute::<K>(keys.cast(), job.keys.output.cast(), 1);
+        // Spare threads join in a search, which then takes fewer trips to memory.
+        let threads = workers.count * thread::block_size();
+        let team = 1 << (threads / bounds as u32).clamp(1, LANES).ilog2();
+        let (own, teams) = (warp::index() * workers.count + workers.own, LANES / team);
+        for first in strided((own * teams).into(), bounds, (threads / team).into()) {
+            let tile = first + u64::from(warp::lane() / team);
+            let start = (tile * spacing).min(plan.len);
+            let before = group(start.saturating_sub(1));
+            let reach = if tile == 0 { 0 } else { (plan.len - start).min(most + 1) };
+            let further =
+                warp::partition_point(reach, team, |offset| group(start + offset) == before);
+            if tile < bounds && warp::lane().is_multiple_of(team) {
+                self.bounds.set(tile, start + further);
+            }
+            self.report(Self::DIGITS + Finding::OversizedGroup as u32, (further > most).into());
         }
-        let Pieces { width, count, .. } = job.pieces;
-        by_width!(width, Piece => tile.permute::<Piece>(values, job.values.output, count));
     }
 
-    /// Has the grid bring sorted items to the output.
-    fn copy(&self, from: Stage, len: u64) {
-        let job = &self.job;
-        if job.wants_keys {
+    /// Sorts as much of the task as fits in a tile, and comes back for the rest. A loop would keep too much in registers.
+    #[inline(always)]
+    pub(super) fn finish(
+        &self,
+        sort: block::Sort<WordOf<K>>,
+        ticket: Ticket<Plan>,
+        plan: Plan,
+        task: u32,
+    ) {
+        let (mut first, mut len, mut next_len) = (0, plan.len as u32, 0);
+        if plan.passes != 0 {
+            let (next, last) =
+                (task * plan.stride + ticket.repeats(), plan.bounds.min((task + 1) * plan.stride));
+            let bound = self.bounds.span().near(last.min(next + warp::lane()));
+            first = warp::broadcast(bound, 0);
+            let taken = warp::ballot(bound - first <= self.sizes.capacity.into()).ilog2();
+            len = warp::broadcast((bound - first) as u32, taken);
+            let reach = warp::ballot(bound - first <= (len + self.sizes.capacity).into()).ilog2();
+            next_len = warp::broadcast((bound - first) as u32, reach) - len;
+            if next + taken < last && thread::index() == 0 {
+                ticket.repeat(taken);
+            }
+        }
+        if warp::ballot(len != 0) != 0 {
+            self.sort_tile(sort, ticket, first, (len, next_len));
+        }
+    }
+
+    #[inline(always)]
+    fn sort_tile(
+        &self,
+        sort: block::Sort<WordOf<K>>,
+        ticket: Ticket<Plan>,
+        first: u64,
+        (len, next_len): (u32, u32),
+    ) {
+        let (plan, bytes) = (ticket.context(), u64::from(self.pieces.bytes()));
+        let keys = self.keys.read(plan.stage()).part(first, len.into());
+        let items = (
+            |place| keys.near(place).to_word(),
+            |word| self.order.ordered_bits(K::from_word(word)),
+        );
+        let spread = || {
+            let ends = [keys.near(0), keys.near(len - 1)];
+            // Any passes have put the groups in order.
+            let below = WordOf::<K>::truncate(
+                !(u64::MAX << ((self.first_bit + 8 * plan.first_digit()) % 64)),
+            );
+            let [least, greatest] = ends.map(|key| self.order.ordered_bits(key));
+            (plan.passes != 0, [least & !below, greatest | below])
+        };
+        // The ordered bits give an integer back, if they are whole. Other keys are moved as values are.
+        let is_recoverable = !K::FLOAT && self.order.is_whole();
+        let writer = core::convert::identity(
+            #[inline(always)]
+            || {
+                // Any sooner, and the output would push the lines out of L2 before they are used.
+                let from = ticket.context().stage();
+                if PAIRS {
+                    self.values.read(from).part(first * bytes, u64::from(len) * bytes).prefetch();
+                }
+                self.keys.read(from).part(first + u64::from(len), next_len.into()).prefetch();
+                let output = self.keys.output.part(
+                    first,
+                    if is_recoverable && self.wants_keys { math::opaque(len).into() } else { 0 },
+                );
+                move |rank, bits| output.put(rank, self.order.integer(bits))
+            },
+        );
+        let order = match PAIRS || K::FLOAT {
+            true => sort.sort::<true, _>((len, true), items, spread, writer),
+            false => sort.sort::<false, _>((len, !is_recoverable), items, spread, writer),
+        };
+
+        let (tile, from) =
+            (Sorted { order, staging: sort.staging(), first, len }, ticket.context().stage());
+        if self.wants_keys && !is_recoverable {
+            tile.permute::<K>(self.keys.read(from).cast(), self.keys.output.cast(), 1);
+        }
+        if PAIRS {
+            let Pieces { width, count, .. } = self.pieces;
+            by_width!(width, Piece => tile.permute::<Piece>(self.values.read(from), self.values.output, count));
+        }
+    }
+
+    /// Brings sorted items to the output.
+    #[inline(always)]
+    pub(super) fn copy(&self, plan: Plan, workers: Workers) {
+        let (keys, values) =
+            (self.keys.read(plan.stage()).part(0, plan.len), self.values.read(plan.stage()));
+        let value_output = self.values.output.part(0, plan.len * u64::from(self.pieces.bytes()));
+        // One copy of the code serves both columns.
+        for column in strided(math::opaque((!self.wants_keys).into()), 1 + u32::from(PAIRS), 1) {
+            thread::keep_rolled();
+            let is_keys = column == 0;
             grid::copy(
-                job.keys.read(from).part(0, len).cast(),
-                job.keys.output.cast(),
-                Workers::grid(),
+                keys.cast().or(is_keys, values),
+                self.keys.output.cast().or(is_keys, value_output),
+                workers,
             );
         }
-        let output = job.values.output.part(0, len * u64::from(job.pieces.bytes()));
-        match job.values.read(from) {
-            values if values.len() == 0 => grid::write_indices(output, job.pieces.width),
-            values => grid::copy(values, output, Workers::grid()),
+        if PAIRS && values.len() == 0 {
+            grid::write_indices(value_output, self.pieces.width, workers);
         }
     }
 }
@@ -107,22 +158,36 @@ impl Sorted {
     #[inline(always)]
     fn permute<P: Number>(self, input: Span<u8>, output: SpanMut<u8>, pieces: u32) {
         let (first, all) = (self.first * u64::from(pieces), u64::from(self.len * pieces));
-        let (input, staged) =
-            (PiecesOrIndices::<P>::new(input, first, all), self.staging.cast::<P>());
+        let (input, staged) = (
+            PiecesOrIndices::<P>::new(input, first, all),
+            self.staging.cast::<P>().part(0, self.len),
+        );
         let output = output.realigned::<P>().part(first, all);
         for piece in 0..pieces {
-            each_loaded::<8, _>(
-                self.len,
-                |place| input.nearest(place * pieces + piece),
-                |place, item| staged.set(place, item),
-            );
+            let (at, own) = (|place: u32| place * pieces + piece, math::opaque(thread::index()));
+            let (load, rows) =
+                (|place| input.nearest(at(place)), if size_of::<P>() == 8 { 9 } else { 18 });
+            // The first loads are on their way while the warps wait for the staging.
+            let low: [P; 9] = input.batch(|row| at(own + row * THREADS));
+            let high: [P; 9] = if rows > 9 && self.len > 9 * THREADS {
+                input.batch(|row| at(own + (9 + row) * THREADS))
+            } else {
+                low
+            };
+            thread::barrier();
+            (0..rows).for_each(|row| {
+                staged.set(own + row * THREADS, if row < 9 { low } else { high }[row as usize % 9])
+            });
+            for place in strided(own + rows * THREADS, self.len, THREADS) {
+                thread::keep_rolled();
+                staged.set(place, load(place));
+            }
             thread::barrier();
             each_loaded::<4, _>(
                 self.len,
                 |place| staged.nearest(self.order.nearest(place).into()),
                 |place, item| output.put(place * pieces + piece, item),
             );
-            thread::barrier();
         }
     }
 }

@@ -3,36 +3,30 @@
 use super::key;
 use crate::image::ImageOf;
 use crate::number::Number;
-use crate::sort::{Count, Expand, Finish, Gather, Passes};
+use crate::sort::{Enumerate, Expand, Gather, RadixSort};
 
 family!($ "sort", "table-sort");
 
-/// The image that counts digits.
-pub const fn count<K: Number>() -> ImageOf<Count<K>> {
-    // SAFETY: the order says at run time what the bits of an integer mean, or those of a float.
-    unsafe { images!("count", K in keys => Count<K>)[key::<K>()].serving() }
-}
-
-/// The image that makes the passes.
-pub const fn passes<K: Number, const PAIRS: bool>() -> ImageOf<Passes<K, PAIRS>> {
+/// The image that sorts.
+pub const fn radix_sort<K: Number, const PAIRS: bool>() -> ImageOf<RadixSort<K, PAIRS>> {
     let images = match PAIRS {
-        true => images!("passes_pairs", K in keys => Passes<K, true>),
-        false => images!("passes_keys", K in keys => Passes<K, false>),
+        true => images!("sort_pairs", K in keys => RadixSort<K, true>),
+        false => images!("sort_keys", K in keys => RadixSort<K, false>),
     };
-    // SAFETY: as for `count`.
+    // SAFETY: the order says at run time what the bits of an integer mean, or those of a float.
     unsafe { images[key::<K>()].serving() }
 }
 
-/// The image that finishes.
-pub const fn finish<K: Number>() -> ImageOf<Finish<K>> {
-    // SAFETY: as for `count`.
-    unsafe { images!("finish", K in keys => Finish<K>)[key::<K>()].serving() }
+/// The image that sorts short inputs.
+pub const fn enumerate<K: Number>() -> ImageOf<Enumerate<K>> {
+    // SAFETY: as for `radix_sort`.
+    unsafe { images!("enumerate", K in keys => Enumerate<K>)[key::<K>()].serving() }
 }
 
 /// The image that writes counted keys, if they are integers of one or two bytes.
 pub const fn expand<K: Number>() -> Option<ImageOf<Expand<K>>> {
     match key::<K>() {
-        // SAFETY: as for `count`.
+        // SAFETY: as for `radix_sort`.
         at @ ..2 => Some(unsafe { images!("expand", K in [u8, u16] => Expand<K>)[at].serving() }),
         _ => None,
     }

@@ -48,11 +48,22 @@ impl<I: Source> Aligned<I> {
     /// Loads warp tile `index`, if there is one.
     #[inline(always)]
     pub(crate) fn load(&self, index: u64) -> Option<Loaded<I::Item>> {
-        let first = index * Self::WARP_TILE_ITEMS;
-        let part = self.body.part(first, Self::WARP_TILE_ITEMS);
-        let len = part.items() as u32;
+        let part = self.body.part(index * Self::WARP_TILE_ITEMS, Self::WARP_TILE_ITEMS);
+        let last = (part.items() as u32).checked_sub(Self::WIDTH)?;
+        Some(self.read(index, part, last))
+    }
+
+    /// The same for one that must exist.
+    #[inline(always)]
+    pub(crate) fn load_existing(&self, index: u64) -> Loaded<I::Item> {
+        let part = self.body.part(index * Self::WARP_TILE_ITEMS, Self::WARP_TILE_ITEMS);
+        self.read(index, part, (part.items() as u32).strict_sub(Self::WIDTH))
+    }
+
+    /// Reads the `part` of the body that is warp tile `index`, and whose `last` vector begins there.
+    #[inline(always)]
+    fn read(&self, index: u64, part: I, last: u32) -> Loaded<I::Item> {
         // Places past the end repeat the last vector, so that no load waits behind a branch.
-        let last = len.checked_sub(Self::WIDTH)?;
         let start = |v| ShapeOf::<I::Item>::vector_start(v).min(last);
         let items = if I::ALIGNS || part.is_aligned(0, Self::WIDTH) {
             // SAFETY: the body is whole, aligned vectors, and no offset passes the last.
@@ -61,7 +72,11 @@ impl<I: Source> Aligned<I> {
             // SAFETY: no vector passes the last.
             Items::from_fn(|v| move |i| unsafe { part.read(0, start(v) + i) })
         };
-        Some(Loaded { items, first: self.head.items() + first, len })
+        Loaded {
+            items,
+            first: self.head.items() + index * Self::WARP_TILE_ITEMS,
+            len: part.items() as u32,
+        }
     }
 }
 

@@ -118,6 +118,7 @@ impl<T: Pod> Source for Span<T> {
         const LINE: u32 = 128;
         let bytes = self.len() as u32 * size_of::<T>() as u32;
         for offset in strided(thread::index() * LINE, bytes, thread::block_size() * LINE) {
+            thread::keep_rolled();
             // SAFETY: the byte is in the span.
             unsafe { global::prefetch(self.address() + u64::from(offset)) }
         }

@@ -9,7 +9,7 @@ mod shuffle;
 
 pub(crate) use peers::peers;
 pub use rank::Ranks;
-pub(crate) use reduce::{join, reduce};
+pub(crate) use reduce::{all_reduce, join, reduce};
 pub use scan::{Aggregate, Running};
 pub(crate) use scan::{inclusive_sum, segmented_scan};
 pub(crate) use search::partition_point;

@@ -1,7 +1,7 @@
 //! One value from the parts of a warp's lanes.
 
 use super::shuffle::from_above;
-use super::{ballot, distances, lane};
+use super::{LANES, ballot, broadcast, distances, lane};
 use bytemuck::Pod;
 
 /// Combines two parts, either of which may be missing. That spares operators an identity.
@@ -10,6 +10,12 @@ pub(crate) fn join<T>(left: Option<T>, right: Option<T>, combine: impl Fn(T, T) 
         (Some(left), Some(right)) => Some(combine(left, right)),
         (left, right) => left.or(right),
     }
+}
+
+/// Gives every lane what all have joined, in any order. `neutral` changes nothing that it is joined to.
+#[inline(always)]
+pub(crate) fn all_reduce<T: Pod>(own: T, neutral: T, join: impl Fn(T, T) -> T) -> T {
+    broadcast(reduce(Some(own), LANES, Some(neutral), join).unwrap_or(neutral), 0)
 }
 
 /// Combines the lanes' parts in lane order. Only the first `lanes` have any. Lane 0 gets the result, the

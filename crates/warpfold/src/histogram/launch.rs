@@ -5,11 +5,13 @@ use super::{Counter, Layout, Sample};
 use crate::call::{Call, InputSpan};
 use crate::device::{Code, Entered, Function};
 use crate::plan::Plan;
-use crate::{Backend, Error, Input, Output, Queue, Result, Temp, TempStorage, ViewMut};
+use crate::{Backend, Error, Input, Number, Output, Queue, Result, Temp, TempStorage, ViewMut};
 use warpfold_kernels::histogram::{
-    Cached, Counters, Counting, Histogram, MAX_BINS, Narrow, Outputs, Private, Rows, Sliced, Work,
+    ByValue, Cached, Counters, Counting, Histogram, MAX_BINS, Narrow, Outputs, Private, Rows,
+    Sliced, Wide, Work,
 };
 use warpfold_kernels::memory::{Span, SpanMut};
+use warpfold_kernels::number::Bits;
 use warpfold_kernels::table::histogram::{self as table, Binning, Histograms};
 use warpfold_kernels::tile::Counted;
 
@@ -235,39 +237,67 @@ pub(super) fn try_map<T, U, const N: usize>(
     Ok(mapped.into_inner().unwrap_or_else(|_| unreachable!("every item was mapped")))
 }
 
-/// The kernels that count each value of an integer of two bytes, for a sort.
+/// The kernels that count each value of an integer of one or two bytes, for a sort.
 #[derive(Clone, Copy)]
-pub(crate) struct ValueCounts(Variants<Narrow<u16>, 1>);
+pub(crate) struct ValueCounts(Widths);
+
+#[derive(Clone, Copy)]
+enum Widths {
+    One(Variants<ByValue<Wide<u8>>, 1>),
+    Two(Variants<Narrow<u16>, 1>),
+}
 
 impl ValueCounts {
-    pub(crate) const VALUES: u32 = 1 << 16;
-
-    pub(crate) fn load<B: Backend>(device: &Entered<'_>) -> Result<Self> {
-        Variants::load::<B>(device, Self::VALUES).map(Self)
+    pub(crate) fn load<B: Backend, K: Number>(device: &Entered<'_>) -> Result<Self> {
+        Ok(Self(match size_of::<K>() {
+            1 => Widths::One(Variants::load::<B>(device, 1 << 8)?),
+            _ => Widths::Two(Variants::load::<B>(device, 1 << 16)?),
+        }))
     }
 
     /// Enqueues the counts, from the least value up.
     ///
     /// # Safety
     ///
-    /// The spans must come from `call`.
-    pub(crate) unsafe fn count<B: Backend>(
+    /// The spans must come from `call`, and the kernels must have been loaded for `K`.
+    pub(crate) unsafe fn count<B: Backend, K: Number>(
         self,
         call: &mut Call<'_, B>,
-        input: InputSpan<u16>,
-        is_signed: bool,
+        keys: InputSpan<K>,
         counts: SpanMut<u64>,
     ) -> Result<()> {
-        let bins = match is_signed {
-            true => even_bins::<i16>("range", &(i16::MIN..=i16::MAX), Self::VALUES as usize)?,
-            false => even_bins::<u16>("range", &(0..=u16::MAX), Self::VALUES as usize)?,
-        };
-        let binner = bins
-            .and_then(|bins| bins.narrow())
-            .expect("the type has these values, and they are few");
-        let rows = Layout::Packed.rows(input.source.len(), 1)?;
-        let mut run = Run { call, input, rows, outputs: [Outputs::Wide(counts)], to_zero: true };
-        // SAFETY: the caller's promise, and the binner holds no span.
-        unsafe { run.binned(self.0, [Some((binner, 0))]) }
+        /// The run over the same bytes as `T`.
+        fn run<'a, 'b, B, K: Number, T: Number>(
+            call: &'b mut Call<'a, B>,
+            keys: InputSpan<K>,
+            counts: SpanMut<u64>,
+        ) -> Result<Run<'a, 'b, B, T, 1>> {
+            assert_eq!(size_of::<K>(), size_of::<T>());
+            // SAFETY: integers of one size are aligned alike.
+            let source = unsafe { Span::new(keys.source.address(), keys.source.len()) };
+            let (input, rows) =
+                (Counted { source, count: keys.count }, Layout::Packed.rows(source.len(), 1)?);
+            Ok(Run { call, input, rows, outputs: [Outputs::Wide(counts)], to_zero: true })
+        }
+        let (values, is_signed) = (counts.len() as i64, K::LOWEST != K::zeroed());
+        let range = if is_signed { -values / 2..values / 2 } else { 0..values };
+        // SAFETY: the caller's promise, and the binners hold no span.
+        unsafe {
+            match self.0 {
+                Widths::One(variants) => {
+                    let bins = if is_signed { even_bins::<i8> } else { even_bins::<u8> };
+                    let binner =
+                        bins("range", &range, values as usize)?.map(|bins| (bins.general(), 0));
+                    run::<B, K, u8>(call, keys, counts)?.binned(variants, [binner])
+                }
+                Widths::Two(variants) => {
+                    let bins = if is_signed { even_bins::<i16> } else { even_bins::<u16> };
+                    let binner =
+                        bins("range", &range, values as usize)?.and_then(|bins| bins.narrow());
+                    let binner = binner.expect("the type has these values, and they are few");
+                    run::<B, K, u16>(call, keys, counts)?.binned(variants, [Some((binner, 0))])
+                }
+            }
+        }
     }
 }

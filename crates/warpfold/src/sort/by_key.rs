@@ -54,10 +54,9 @@ impl<T: Pod, F: KeyOf<T>> Kernels<T, F> {
         F: Compiled<kind::SortByKey, T>,
     {
         Plan::new::<(T, u128)>(queue, max_items, size, |device| {
-            let widest = Pieces::of::<u64>();
             let words = match Self::KEY_BITS {
-                ..=32 => Words::Narrow(Sorter::load::<B>(device, max_items, widest)?),
-                _ => Words::Wide(Sorter::load::<B>(device, max_items, widest)?),
+                ..=32 => Words::Narrow(Sorter::load::<B>(device)?),
+                _ => Words::Wide(Sorter::load::<B>(device)?),
             };
             Ok(Self {
                 extract: device.function(code!(B, kind::SortByKey::__images::<T, F>().0))?,

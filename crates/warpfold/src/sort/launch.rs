@@ -5,37 +5,22 @@ use crate::device::{Entered, Function, code};
 use crate::{Backend, Direction, Number, Result};
 use warpfold_kernels::launch::Limits;
 use warpfold_kernels::memory::{Payload, Pieces, Span, SpanMut, Temp};
-use warpfold_kernels::sort::{Count, Finish, Gather, Indices, Passes, Request};
+use warpfold_kernels::sort::{Enumerate, Gather, Indices, RadixSort, Request};
 use warpfold_kernels::table::sort as table;
 use warpfold_kernels::tile::Length;
-
-/// The kernels that a plan for short inputs does without.
-type Long<K, const PAIRS: bool> = (Function<Count<K>>, Function<Passes<K, PAIRS>>);
 
 /// The kernels that sort keys `K`.
 #[derive(Clone, Copy)]
 pub(crate) struct Sorter<K: Number, const PAIRS: bool> {
-    long: Option<Long<K, PAIRS>>,
-    finish: Function<Finish<K>>,
+    enumerate: Function<Enumerate<K>>,
+    radix_sort: Function<RadixSort<K, PAIRS>>,
 }
 
 impl<K: Number, const PAIRS: bool> Sorter<K, PAIRS> {
-    /// The kernels for up to `max_items` with values of these `pieces`.
-    pub(super) fn load<B: Backend>(
-        device: &Entered<'_>,
-        max_items: usize,
-        pieces: Pieces,
-    ) -> Result<Self> {
-        let long = || {
-            Ok((
-                device.function(code!(B, table::count::<K>()))?,
-                device.function(code!(B, table::passes::<K, PAIRS>()))?,
-            ))
-        };
-        let is_short = Request::<K>::is_short(device.limits(), max_items as u64, pieces);
+    pub(super) fn load<B: Backend>(device: &Entered<'_>) -> Result<Self> {
         Ok(Self {
-            long: (!is_short).then(long).transpose()?,
-            finish: device.function(code!(B, table::finish::<K>()))?,
+            enumerate: device.function(code!(B, table::enumerate::<K>()))?,
+            radix_sort: device.function(code!(B, table::radix_sort::<K, PAIRS>()))?,
         })
     }
 
@@ -56,34 +41,27 @@ impl<K: Number, const PAIRS: bool> Sorter<K, PAIRS> {
             order: Direction::Ascending.into(),
             bits: (0, 0),
         };
-        temp.briefly(|temp| request.launches::<PAIRS>(limits, temp));
+        temp.briefly(|temp| request.launch::<PAIRS>(limits, temp));
     }
 
     /// Enqueues a sort. Its temp storage is free again for whatever follows.
     ///
     /// # Safety
     ///
-    /// The spans must come from `call`, and the kernels must have been loaded for at least this length and these pieces.
+    /// The spans must come from `call`.
     pub(super) unsafe fn sort<B: Backend>(
         &self,
         call: &mut Call<'_, B>,
         request: Request<K>,
     ) -> Result<()> {
         let (limits, temp) = call.resources();
-        let launches = temp.briefly(|temp| request.launches::<PAIRS>(limits, temp));
-        // SAFETY: the caller's promise.
-        unsafe {
-            if let Some(first) = &launches.count {
-                let (count, passes) = self.long.expect("the plan is for inputs this long");
-                call.launch(count, first)?;
-                launches
-                    .passes
-                    .iter()
-                    .flatten()
-                    .try_for_each(|launch| call.launch(passes, launch))?;
-            }
-            call.launch(self.finish, &launches.finish)
+        if let Some(launch) = Enumerate::launch(limits, &request) {
+            // SAFETY: the caller's promise.
+            return unsafe { call.launch(self.enumerate, &launch) };
         }
+        let launch = temp.briefly(|temp| request.launch(limits, temp));
+        // SAFETY: the caller's promise, and the scratch is the call's too.
+        unsafe { call.launch(self.radix_sort, &launch) }
     }
 }
 

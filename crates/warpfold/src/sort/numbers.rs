@@ -67,7 +67,7 @@ impl<B: Backend> DeviceRadixSort<B> {
             })
         };
         let load = |device: &Entered<'_>| {
-            let sorter = Sorter::load::<B>(device, max_items, Payload::NONE.pieces)?;
+            let sorter = Sorter::load::<B>(device)?;
             Ok(Kernels {
                 sorter,
                 more: Tally::load::<B>(device, max_items)?,
@@ -92,7 +92,7 @@ impl<B: Backend> DeviceRadixSort<B> {
         queue: &Queue<B>,
         max_items: usize,
     ) -> Result<SortPairs<B, K, V>> {
-        let pieces = pieces_of::<V>()?;
+        pieces_of::<V>()?;
         let size = |limits: &_, len| {
             memory::Temp::bytes(|temp| {
                 if go_along::<K, V>(limits, len) {
@@ -105,11 +105,7 @@ impl<B: Backend> DeviceRadixSort<B> {
         };
         let load = |device: &Entered<'_>| {
             let go_along = go_along::<K, V>(device.limits(), max_items as u64);
-            let sorter = Sorter::load::<B>(
-                device,
-                max_items,
-                if go_along { pieces } else { Pieces::of::<u64>() },
-            )?;
+            let sorter = Sorter::load::<B>(device)?;
             Ok(Kernels {
                 sorter,
                 more: (!go_along).then(|| Mover::load::<B>(device)).transpose()?,
@@ -142,11 +138,7 @@ impl<B: Backend> DeviceRadixSort<B> {
             })
         };
         let load = |device: &Entered<'_>| {
-            Ok(Kernels {
-                sorter: Sorter::load::<B>(device, max_items, Pieces::of::<I>())?,
-                more: (),
-                bits: all_bits::<K>(),
-            })
+            Ok(Kernels { sorter: Sorter::load::<B>(device)?, more: (), bits: all_bits::<K>() })
         };
         Plan::new::<(K, I)>(queue, max_items, size, load).map(Argsort::new)
     }

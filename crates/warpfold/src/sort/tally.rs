@@ -9,7 +9,7 @@ use warpfold_kernels::launch::{Launch, Limits};
 use warpfold_kernels::memory::{Span, SpanMut, Temp};
 use warpfold_kernels::number::Bits;
 use warpfold_kernels::scan::{Form, OneRun, Scan};
-use warpfold_kernels::sort::{Count, Expand, Request};
+use warpfold_kernels::sort::Expand;
 use warpfold_kernels::table::{scan, sort as table};
 use warpfold_kernels::tile::{Counted, Length};
 
@@ -18,17 +18,12 @@ const FEWEST_OF_TWO_BYTES: u64 = 1 << 21;
 
 type Sums = scan::Sum<u64, u64>;
 
-#[derive(Clone, Copy)]
-enum Counter<K: Number> {
-    Bytes(Function<Count<K>>),
-    /// The histogram and the scan that every user has.
-    TwoBytes(ValueCounts, Function<Sums>),
-}
-
-/// The kernels that sort keys `K` that way.
+/// The kernels that sort keys `K` that way. The histogram and the scan are those that every user has.
 #[derive(Clone, Copy)]
 pub(crate) struct Tally<K: Number> {
-    counter: Counter<K>,
+    histogram: ValueCounts,
+    /// Bytes have so few counts that each block of the last kernel scans them.
+    scan: Option<Function<Sums>>,
     expand: Function<Expand<K>>,
 }
 
@@ -44,19 +39,17 @@ impl<K: Number> Tally<K> {
         else {
             return Ok(None);
         };
-        let counter = match size_of::<K>() {
-            1 => Counter::Bytes(device.function(code!(B, table::count::<K>()))?),
-            _ => Counter::TwoBytes(
-                ValueCounts::load::<B>(device)?,
-                device.function(code!(B, scan::sum::<u64, u64>()))?,
-            ),
-        };
-        Ok(Some(Self { counter, expand }))
+        let scan = (size_of::<K>() > 1).then(|| device.function(code!(B, scan::sum::<u64, u64>())));
+        Ok(Some(Self {
+            histogram: ValueCounts::load::<B, K>(device)?,
+            scan: scan.transpose()?,
+            expand,
+        }))
     }
 
-    /// The counts of keys of two bytes, and the launch that turns them into starts.
-    fn starts(limits: &Limits, temp: &mut Temp) -> (SpanMut<u64>, Launch<Sums>) {
-        let counts = temp.scratch(ValueCounts::VALUES.into());
+    /// The counts, and the launch that would turn them into starts.
+    fn take(limits: &Limits, temp: &mut Temp) -> (SpanMut<u64>, Launch<Sums>) {
+        let counts = temp.scratch(Expand::<K>::VALUES.into());
         let (input, functions) =
             ((Counted::whole(counts.span()), OneRun), (Zeroable::zeroed(), Zeroable::zeroed()));
         (counts, Scan::launch(limits, temp, input, functions, (counts, Form::exclusive(0))))
@@ -64,10 +57,8 @@ impl<K: Number> Tally<K> {
 
     /// Takes from `temp` what it would.
     pub(super) fn reserve(limits: &Limits, temp: &mut Temp, len: u64) {
-        match size_of::<K>() {
-            _ if !Self::suits(len) => {}
-            1 => _ = Request::<K>::tally(limits, temp, Span::EMPTY, Length::exactly(len)),
-            _ => _ = Self::starts(limits, temp),
+        if Self::suits(len) && len > Expand::<K>::MOST_UNCOUNTED {
+            Self::take(limits, temp);
         }
     }
 
@@ -85,26 +76,17 @@ impl<K: Number> Tally<K> {
         let (len, (limits, temp)) = (Length::of(&keys), call.resources());
         // SAFETY: the caller's promise, and the scratch is the call's too.
         unsafe {
-            let starts = match self.counter {
-                Counter::Bytes(_) if len.most() <= Expand::<K>::MOST_UNCOUNTED => Span::EMPTY,
-                Counter::Bytes(count) => {
-                    let (launch, starts) = Request::tally(limits, temp, keys.source, len);
-                    call.launch(count, &launch).map(|()| starts)?
-                }
-                Counter::TwoBytes(histogram, scan) => {
-                    let (counts, launch) = Self::starts(limits, temp);
-                    let keys = Counted {
-                        source: Span::new(keys.source.address(), len.most()),
-                        count: keys.count,
-                    };
-                    histogram.count(call, keys, K::LOWEST != K::zeroed(), counts)?;
-                    call.launch(scan, &launch).map(|()| counts.span())?
-                }
-            };
+            let mut tallies = Span::EMPTY;
+            if len.most() > Expand::<K>::MOST_UNCOUNTED {
+                let (counts, launch) = Self::take(limits, temp);
+                self.histogram.count(call, keys, counts)?;
+                self.scan.map_or(Ok(()), |scan| call.launch(scan, &launch))?;
+                tallies = counts.span();
+            }
             let launch = Expand::launch(
                 call.resources().0,
                 (keys.source, len),
-                starts,
+                tallies,
                 order.into(),
                 output,
             );
