@@ -70,7 +70,8 @@ fn unsorted_inputs_stay_in_bounds<B: Tested>() {
 /// Each half rises, so its NaNs do no harm until the halves meet. A few mislead the threads within a tile, and a long
 /// stretch misleads the search for where the tiles begin.
 fn nans_that_mislead_only_a_late_merge<B: Tested>() {
-    let (queue, half) = (B::queue(3), 30_720);
+    // Four whole tiles.
+    let (queue, half) = (B::queue(3), 4 * 8704);
     for (lead, nans) in [(1, 5000..5040), (2 * half, 8000..23_000), (2 * half, 14_000..17_000)] {
         let first =
             (0..half).map(|i| if nans.contains(&i) { f32::NAN } else { (2 * i + lead) as f32 });

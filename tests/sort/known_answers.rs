@@ -45,7 +45,7 @@ fn nans_and_zeros<B: Tested>() {
     }
 }
 
-/// A pass may mix the keys of all digits but one, which is the most frequent unless ties show.
+/// A pass may mix equal keys only if their bits are equal too, however few those are whose bits differ.
 fn rare_ties_keep_their_order<B: Tested>() {
     let (mut t, nan) = (Trial::<B>::seeded(3), f32::NAN);
     let ascending = NumberOrder { is_descending: false, nan_first: false };
@@ -72,7 +72,7 @@ fn one_key_makes_a_digit_vary<B: Tested>() {
     }
 }
 
-/// Bytes are written from their counts, which is quicker where the next value is near.
+/// Bytes are written from their counts, of which most are zero here.
 fn gaps_between_counted_values<B: Tested>() {
     let queue = B::queue(0);
     // Fewer keys than fill a vector are written one by one.

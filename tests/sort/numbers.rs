@@ -50,7 +50,7 @@ pub fn awkward<B: Tested, K: Item>(t: &mut Trial<B>, len: usize) -> Vec<K> {
 }
 
 fn keys<B: Tested, K: Item>(t: &mut Trial<B>) {
-    // Bytes are counted in one launch up to 32 Ki.
+    // Bytes are counted in one launch up to 16 Ki.
     let keys = awkward::<B, K>(t, t.len_of::<K>() * if size_of::<K>() == 1 { 2 } else { 1 });
     sorts(t, &keys);
 }
