@@ -78,8 +78,8 @@ impl<T: Pod, const SOURCES: bool> Merge<T, SOURCES> {
         let (own, start, end) =
             if first < middle { (left, first, middle) } else { (right, first - middle, len) };
         if warp::ballot(first + Self::SHARE <= end) != 0 {
-            // SAFETY: the whole share is in that input.
             rows().for_each(|(row, offset)| {
+                // SAFETY: the whole share is in that input.
                 items[row] = unsafe { own.read((start + warp::lane()).into(), offset) }
             });
         } else {

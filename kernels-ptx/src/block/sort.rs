@@ -309,8 +309,8 @@ impl<W: Word> Sort<W> {
         binning: Binning<W>,
         write: impl Fn(u32, W),
     ) {
-        // SAFETY: the offset is that of a counter.
         let end = |bin: u32| {
+            // SAFETY: the offset is that of a counter.
             u32::from(unsafe {
                 self.rank.parts().0.start().cast::<u8>().add(bin).cast::<u16>().read()
             })
