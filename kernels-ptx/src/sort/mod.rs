@@ -2,7 +2,7 @@
 //!
 //! [`RadixSort`] takes these steps, as phases of one launch:
 //!
-//! 1. It *counts* every digit, and from those histograms makes a [`Plan`](plan::Plan).
+//! 1. It *counts* every digit, and from those histograms makes a `Plan`.
 //! 2. It makes a *pass* for each planned digit, from the lowest. A digit that does not vary is left out. Often a few of the
 //!    highest already cut the keys into *groups* that fit in shared memory, and then the others are left out too.
 //! 3. It finds the *bounds* of tiles that hold whole groups. If one turns out too large, it makes passes for all digits.
