@@ -16,9 +16,18 @@ const ARCHITECTURES: [&str; 4] = ["sm_75", "sm_80", "sm_90", "sm_120"];
 
 /// The kernels that may spill more, and how many bytes. The first save registers around their call to the exact test,
 /// which only samples on a bin's edge make. The next two would lose a third of their threads to keep 64-bit totals whole.
-/// Those of the sort hold all its steps, and spill outside their loops over items.
-const TIGHT: ([&str; 5], u32) =
-    (["histogram_estimate_", "sum_by_key_u", "extreme_by_key_u", "sort_keys_", "sort_pairs_"], 96);
+/// Those of the sort hold all its steps. The merge of bytes holds the most keys a thread, and spills on sm_120 alone.
+const TIGHT: ([&str; 6], u32) = (
+    [
+        "histogram_estimate_",
+        "sum_by_key_u",
+        "extreme_by_key_u",
+        "sort_keys_",
+        "sort_pairs_",
+        "merge_keys_u8",
+    ],
+    96,
+);
 
 /// PTX by file name.
 type Files = BTreeMap<String, String>;
