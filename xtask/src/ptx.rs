@@ -14,20 +14,20 @@ use warpfold_build::ptxas::{HARMLESS_BYTES, stack_bytes};
 
 const ARCHITECTURES: [&str; 4] = ["sm_75", "sm_80", "sm_90", "sm_120"];
 
-/// The kernels that may spill more, and how many bytes. The first save registers around their call to the exact test,
-/// which only samples on a bin's edge make. The next two would lose a third of their threads to keep 64-bit totals whole.
-/// Those of the sort hold all its steps. The merge of bytes holds the most keys a thread, and spills on sm_120 alone.
-const TIGHT: ([&str; 6], u32) = (
-    [
-        "histogram_estimate_",
-        "sum_by_key_u",
-        "extreme_by_key_u",
-        "sort_keys_",
-        "sort_pairs_",
-        "merge_keys_u8",
-    ],
-    96,
-);
+/// The kernels that may spill more than is harmless: how their names start, for which architectures, and how many bytes.
+const TIGHT: [(&str, &[&str], u32); 7] = [
+    // Saves registers around its call to the exact test, which only samples on a bin's edge make.
+    ("histogram_estimate_", &ARCHITECTURES, 48),
+    // Would lose a third of their threads to keep 64-bit totals whole.
+    ("sum_by_key_u", &ARCHITECTURES, 48),
+    ("extreme_by_key_u", &ARCHITECTURES, 48),
+    // Holds every step of the sort in one kernel.
+    ("sort_keys_", &ARCHITECTURES, 96),
+    ("sort_pairs_", &ARCHITECTURES, 96),
+    // Their bounds are tuned on sm_90, where they do not spill.
+    ("flagged_records_", &["sm_75"], 24),
+    ("merge_keys_u8", &["sm_120"], 72),
+];
 
 /// PTX by file name.
 type Files = BTreeMap<String, String>;
@@ -93,6 +93,13 @@ fn read(folder: &Path) -> Result<Files> {
     fs::read_dir(folder)?.map(file).collect()
 }
 
+fn allowed_stack_bytes(name: &str, architecture: &str) -> u32 {
+    let name = name.trim_start_matches("wide_");
+    let tight =
+        TIGHT.iter().find(|(start, on, _)| name.starts_with(start) && on.contains(&architecture));
+    tight.map_or(HARMLESS_BYTES, |&(.., bytes)| bytes)
+}
+
 /// Has ptxas assemble every kernel for every architecture. Those that passed before are skipped.
 fn assemble(folder: &Path, files: &Files) -> Result<()> {
     let (ptxas, passed) = (tools::ptxas()?, work_folder("ptx/assembled"));
@@ -114,9 +121,7 @@ fn assemble(folder: &Path, files: &Files) -> Result<()> {
         }
         for architecture in ARCHITECTURES {
             let bytes = stack_bytes(&ptxas, &folder.join(name), architecture)?;
-            let is_tight =
-                TIGHT.0.iter().any(|start| name.trim_start_matches("wide_").starts_with(start));
-            if bytes > if is_tight { TIGHT.1 } else { HARMLESS_BYTES } {
+            if bytes > allowed_stack_bytes(name, architecture) {
                 return Ok(Some(format!("{name} has {bytes} bytes of stack for {architecture}")));
             }
         }
