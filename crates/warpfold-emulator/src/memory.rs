@@ -3,7 +3,7 @@
 //! Every function here panics outside a kernel.
 
 use crate::order::Clock;
-use crate::state::{SPINS_TO_DEADLOCK, Stores};
+use crate::state::{SPINS_TO_DEADLOCK, Store};
 use crate::thread::{Site, Stop, Thread};
 use crate::{Access, AccessKind, Fault, Space};
 use std::panic::Location;
@@ -49,6 +49,11 @@ impl Thread<'_> {
         })
     }
 
+    fn now(&self, kind: AccessKind, site: Site) -> Access {
+        let time = self.block.order.borrow().now();
+        Access { kind, block: self.block.index, thread: self.index as u16, site, time }
+    }
+
     /// Checks and records an access, and returns a pointer that is valid for it.
     fn access(&self, bytes: Bytes, kind: AccessKind, site: Site) -> *mut u8 {
         let (Bytes { space, address, len, .. }, grid) = (bytes, self.block.grid);
@@ -68,11 +73,11 @@ impl Thread<'_> {
         };
         let Some(shadow) = shadow else { return pointer };
 
-        let (order, thread) = (self.block.order.borrow(), self.index as u16);
-        let second = Access { kind, block: self.block.index, thread, site, time: order.now() };
+        let (second, order) = (self.now(kind, site), self.block.order.borrow());
         let range = ((address - start) as usize, len);
-        let recorded =
-            shadow.borrow_mut().record(range, second, |earlier| order.precedes(earlier, thread));
+        let recorded = shadow
+            .borrow_mut()
+            .record(range, second, |earlier| order.precedes(earlier, second.thread));
         drop(order);
         recorded.map_or_else(
             |first| self.fail(Fault::Race { space, address, first, second }),
@@ -92,9 +97,9 @@ impl Thread<'_> {
         self.access(Bytes::atomic(space, address, N), kind, site).cast()
     }
 
-    /// Under some seeds it mostly returns the first value stored rather than the latest, as a relaxed
-    /// load may. That shows a kernel what a GPU with hundreds of resident blocks would. It catches up
-    /// once the whole grid has waited for long.
+    /// Under some seeds it mostly returns the oldest store that is news to this thread rather than the latest, as a
+    /// relaxed load may. That shows a kernel what a GPU with hundreds of resident blocks would. It catches up once the
+    /// whole grid has waited for long.
     fn load(&self, address: u64, acquires: bool, site: Site) -> u64 {
         // SAFETY: the pointer is valid for this access.
         let latest = u64::from_ne_bytes(unsafe {
@@ -104,10 +109,20 @@ impl Thread<'_> {
         let Some(stores) = stores.get(&address) else { return latest };
         let is_stuck = grid.spins.get() > SPINS_TO_DEADLOCK / 8;
         let lags = grid.lagging && !is_stuck && grid.rng.borrow_mut().u8(..) != 0;
-        let (value, clock) =
-            if lags { stores.first.clone() } else { (latest, stores.latest.clone()) };
-        self.block.order.borrow_mut().observe(self.index as u16, clock, acquires);
-        value
+        let (mut order, thread) = (self.block.order.borrow_mut(), self.index as u16);
+        let news =
+            stores.iter().rev().take_while(|store| lags && !order.precedes(&store.access, thread));
+        let stale = news.skip(1).last();
+        order.observe(thread, stale.unwrap_or(&stores[stores.len() - 1]).clock.clone(), acquires);
+        stale.map_or(latest, |store| store.value)
+    }
+
+    /// Notes a store that the thread has just made, which passes on `clock` along with what the thread has released.
+    fn stored(&self, address: u64, value: u64, mut clock: Clock, site: Site) {
+        clock.absorb(&self.block.order.borrow().released(self.index as u16));
+        let store = Store { access: self.now(AccessKind::AtomicWrite, site), value, clock };
+        self.block.grid.stores.borrow_mut().entry(address).or_default().push(store);
+        self.block.grid.spins.set(0);
     }
 }
 
@@ -159,13 +174,8 @@ pub fn peek<const N: usize>(space: Space, address: u64) -> [u8; N] {
 #[track_caller]
 pub fn store_relaxed(address: u64, value: u64) {
     update(Space::Global, address, |_| value.to_ne_bytes());
-    Thread::with(|thread| {
-        let (grid, clock) =
-            (thread.block.grid, thread.block.order.borrow().released(thread.index as u16));
-        let first = || Stores { first: (value, clock.clone()), latest: clock.clone() };
-        grid.stores.borrow_mut().entry(address).or_insert_with(first).latest = clock.clone();
-        grid.spins.set(0);
-    });
+    let site = Location::caller();
+    Thread::with(|thread| thread.stored(address, value, Clock::default(), site));
 }
 
 /// An addition that is both a [`load_relaxed`] of the latest value and a [`store_relaxed`]. It passes on what the earlier
@@ -174,14 +184,13 @@ pub fn store_relaxed(address: u64, value: u64) {
 pub fn fetch_add_relaxed(address: u64, value: u64) -> u64 {
     let add = |old| u64::from_ne_bytes(old).wrapping_add(value).to_ne_bytes();
     let old = u64::from_ne_bytes(update(Space::Global, address, add));
+    let site = Location::caller();
     Thread::with(|thread| {
-        let (grid, mut order) = (thread.block.grid, thread.block.order.borrow_mut());
-        let mut stores = grid.stores.borrow_mut();
-        let before = || Stores { first: (old, Clock::default()), latest: Clock::default() };
-        let stores = stores.entry(address).or_insert_with(before);
-        order.observe(thread.index as u16, stores.latest.clone(), false);
-        stores.latest.absorb(&order.released(thread.index as u16));
-        grid.spins.set(0);
+        let latest = |stores: &Vec<Store>| Some(stores.last()?.clock.clone());
+        let clock =
+            thread.block.grid.stores.borrow().get(&address).and_then(latest).unwrap_or_default();
+        thread.block.order.borrow_mut().observe(thread.index as u16, clock.clone(), false);
+        thread.stored(address, old.wrapping_add(value), clock, site);
     });
     old
 }

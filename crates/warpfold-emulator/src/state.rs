@@ -2,7 +2,7 @@
 
 use crate::order::{Clock, Order};
 use crate::shadow::Shadow;
-use crate::{LANES, Launch};
+use crate::{Access, LANES, Launch};
 use fastrand::Rng;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -10,12 +10,12 @@ use std::collections::BTreeMap;
 /// Far more rounds of waiting than it takes for every resident warp to be picked.
 pub(crate) const SPINS_TO_DEADLOCK: u32 = 200_000;
 
-/// The atomic stores to one word of global memory.
-pub(crate) struct Stores {
-    /// The first value of the launch, and what it carried.
-    pub(crate) first: (u64, Clock),
-    /// What the present value carries.
-    pub(crate) latest: Clock,
+/// An atomic store to a word of global memory.
+pub(crate) struct Store {
+    pub(crate) access: Access,
+    pub(crate) value: u64,
+    /// What it releases.
+    pub(crate) clock: Clock,
 }
 
 pub(crate) struct Grid<'a> {
@@ -24,7 +24,8 @@ pub(crate) struct Grid<'a> {
     pub(crate) rng: RefCell<Rng>,
     /// Whether relaxed loads tend to return stale values.
     pub(crate) lagging: bool,
-    pub(crate) stores: RefCell<BTreeMap<u64, Stores>>,
+    /// Those of each word, in order.
+    pub(crate) stores: RefCell<BTreeMap<u64, Vec<Store>>>,
     /// One for each region.
     pub(crate) shadows: Vec<RefCell<Shadow>>,
     /// Rounds of waiting loops since any warp did anything else.

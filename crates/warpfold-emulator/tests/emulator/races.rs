@@ -2,7 +2,7 @@
 
 use crate::run;
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use warpfold_emulator::AccessKind::{self, AtomicWrite, Read, Write};
 use warpfold_emulator::Space::{self, Global, Shared};
 use warpfold_emulator::{Fault, memory, thread};
@@ -165,6 +165,29 @@ fn a_fence_releases_only_what_came_before_it() {
             touch(Read, Global, word);
         }
     });
+}
+
+#[test]
+fn a_load_may_lag_but_not_behind_what_it_has_acquired() {
+    let seen = RefCell::new(BTreeSet::new());
+    for seed in 0..32 {
+        let result = run(seed, |word| {
+            if is(0, 0) {
+                (1..=2).for_each(|value| memory::store_relaxed(word, value));
+                memory::fence();
+                (3..=4).for_each(|value| memory::store_relaxed(word, value));
+                memory::store_relaxed(word + 8, 1);
+            } else if is(1, 0) {
+                while memory::load_acquire(word + 8) == 0 {
+                    thread::pause();
+                }
+                let value = memory::load_relaxed(word);
+                seen.borrow_mut().insert(value);
+            }
+        });
+        assert_eq!(result, Ok(()));
+    }
+    assert_eq!(seen.into_inner(), [3, 4].into());
 }
 
 #[test]
