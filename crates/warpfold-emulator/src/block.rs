@@ -127,8 +127,7 @@ impl<'a> Block<'a> {
                 }
                 CoroutineResult::Yield(Stop::Shuffle(site)) => {
                     if own.meeting.arrive(site, LANES, block)? {
-                        let mut mail = self.state.mail[warp].borrow_mut();
-                        mail.delivered = mail.sent;
+                        self.state.mail[warp].borrow_mut().deliver();
                         own.ready = !0;
                     }
                 }

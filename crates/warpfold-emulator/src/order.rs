@@ -52,9 +52,11 @@ impl Clock {
 
     fn covers(&self, access: &Access) -> bool {
         let Some(entries) = &self.0 else { return false };
-        Scope::all_of(access.thread).into_iter().any(|scope| {
-            let found = entries.binary_search_by_key(&(access.block, scope), |entry| entry.0);
-            found.is_ok_and(|index| access.time <= entries[index].1)
+        let first = entries.partition_point(|((block, _), _)| *block < access.block);
+        let mut of_block =
+            entries[first..].iter().take_while(|((block, _), _)| *block == access.block);
+        of_block.any(|((_, scope), time)| {
+            access.time <= *time && Scope::all_of(access.thread).contains(scope)
         })
     }
 }
@@ -79,6 +81,8 @@ struct Own {
 pub(crate) struct Order {
     index: u32,
     now: u32,
+    /// The time of the last fence by any thread.
+    fenced: u32,
     block: Met,
     warps: Vec<Met>,
     threads: Vec<Own>,
@@ -88,7 +92,7 @@ impl Order {
     pub(crate) fn new(index: u32, threads: usize) -> Self {
         let (warps, threads) =
             (vec![Met::default(); threads / LANES], vec![Own::default(); threads]);
-        Self { index, now: 1, block: Met::default(), warps, threads }
+        Self { index, now: 1, fenced: 0, block: Met::default(), warps, threads }
     }
 
     pub(crate) fn now(&self) -> u32 {
@@ -101,15 +105,24 @@ impl Order {
     }
 
     /// Whether `earlier` happens before whatever `thread` does next.
+    #[inline]
     pub(crate) fn precedes(&self, earlier: &Access, thread: u16) -> bool {
         let warp = &self.warps[usize::from(thread) / LANES];
         let in_block = earlier.thread == thread
             || earlier.time <= self.block.time
             || earlier.thread / LANES as u16 == thread / LANES as u16 && earlier.time <= warp.time;
-        let acquired =
-            [&self.block.acquired, &warp.acquired, &self.threads[usize::from(thread)].acquired];
-        earlier.block == self.index && in_block
-            || acquired.iter().any(|clock| clock.covers(earlier))
+        let is_acquired = || {
+            let own = &self.threads[usize::from(thread)];
+            [&self.block.acquired, &warp.acquired, &own.acquired]
+                .iter()
+                .any(|clock| clock.covers(earlier))
+        };
+        if earlier.block == self.index {
+            // Only a fence can have released what came after the block's last barrier.
+            in_block || earlier.time <= self.fenced && is_acquired()
+        } else {
+            is_acquired()
+        }
     }
 
     pub(crate) fn sync_warp(&mut self, warp: usize) {
@@ -138,14 +151,15 @@ impl Order {
     }
 
     pub(crate) fn fence(&mut self, thread: u16) {
-        let now = self.tick();
+        self.fenced = self.tick();
         let (warp, own) =
             (&self.warps[usize::from(thread) / LANES], &mut self.threads[usize::from(thread)]);
         own.seen.drain(..).for_each(|clock| own.acquired.absorb(&clock));
 
         let scopes = Scope::all_of(thread).map(|scope| (self.index, scope));
-        own.released =
-            Clock(Some(scopes.into_iter().zip([self.block.time, warp.time, now]).collect()));
+        own.released = Clock(Some(
+            scopes.into_iter().zip([self.block.time, warp.time, self.fenced]).collect(),
+        ));
         for acquired in [&self.block.acquired, &warp.acquired, &own.acquired] {
             own.released.absorb(acquired);
         }

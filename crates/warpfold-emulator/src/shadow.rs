@@ -13,6 +13,7 @@ struct History {
 }
 
 impl History {
+    #[inline(always)]
     fn record(&mut self, new: Access, precedes: &impl Fn(&Access) -> bool) -> Result<(), Access> {
         let mut all = self.write.iter().chain(self.others.iter().flatten());
         if let Some(&earlier) =

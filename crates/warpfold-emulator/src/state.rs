@@ -52,6 +52,15 @@ impl<'a> Grid<'a> {
 pub(crate) struct Mail {
     pub(crate) sent: [u32; LANES],
     pub(crate) delivered: [u32; LANES],
+    /// The lowest bit of each delivered value.
+    pub(crate) votes: u32,
+}
+
+impl Mail {
+    pub(crate) fn deliver(&mut self) {
+        self.delivered = self.sent;
+        self.votes = self.sent.iter().rev().fold(0, |mask, vote| mask << 1 | vote & 1);
+    }
 }
 
 pub(crate) struct BlockState<'a> {

@@ -2,7 +2,7 @@
 //!
 //! Every function here panics outside a kernel.
 
-use crate::state::BlockState;
+use crate::state::{BlockState, Mail};
 use crate::{Fault, LANES};
 use corosensei::Yielder;
 use std::cell::Cell;
@@ -107,24 +107,24 @@ pub fn pause() {
 
 /// Waits until all lanes of the warp have reached this same call, and shows `pick` their values.
 #[track_caller]
-fn exchange(value: u32, pick: impl FnOnce(&[u32; LANES]) -> u32) -> u32 {
+fn exchange(value: u32, pick: impl FnOnce(&Mail) -> u32) -> u32 {
     let site = Location::caller();
     Thread::with(|thread| {
         let mail = &thread.block.mail[thread.index as usize / LANES];
         mail.borrow_mut().sent[thread.index as usize % LANES] = value;
         thread.stop(Stop::Shuffle(site));
-        pick(&mail.borrow().delivered)
+        pick(&mail.borrow())
     })
 }
 
 /// The value that lane `source` passed, or the caller's own if there is no such lane.
 #[track_caller]
 pub fn shuffle(value: u32, source: u32) -> u32 {
-    exchange(value, |values| values.get(source as usize).copied().unwrap_or(value))
+    exchange(value, |mail| mail.delivered.get(source as usize).copied().unwrap_or(value))
 }
 
 /// One bit for each lane of the warp that voted true.
 #[track_caller]
 pub fn ballot(vote: bool) -> u32 {
-    exchange(vote.into(), |votes| votes.iter().rev().fold(0, |mask, vote| mask << 1 | vote))
+    exchange(vote.into(), |mail| mail.votes)
 }
