@@ -2,12 +2,12 @@
 
 use crate::run;
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use warpfold_emulator::AccessKind::{self, AtomicWrite, Read, Write};
 use warpfold_emulator::Space::{self, Global, Shared};
 use warpfold_emulator::{Fault, memory, thread};
 
-const SEEDS: std::ops::Range<u64> = 0..24;
+const SEEDS: std::ops::Range<u64> = 0..32;
 
 #[track_caller]
 fn is_ordered(kernel: impl Fn(u64)) {
@@ -169,24 +169,21 @@ fn a_fence_releases_only_what_came_before_it() {
 
 #[test]
 fn a_load_may_lag_but_not_behind_what_it_has_acquired() {
-    let seen = RefCell::new(BTreeSet::new());
-    for seed in 0..32 {
-        let result = run(seed, |word| {
-            if is(0, 0) {
-                (1..=2).for_each(|value| memory::store_relaxed(word, value));
-                memory::fence();
-                (3..=4).for_each(|value| memory::store_relaxed(word, value));
-                memory::store_relaxed(word + 8, 1);
-            } else if is(1, 0) {
-                while memory::load_acquire(word + 8) == 0 {
-                    thread::pause();
-                }
-                let value = memory::load_relaxed(word);
-                seen.borrow_mut().insert(value);
+    let seen = RefCell::new(HashSet::new());
+    is_ordered(|word| {
+        if is(0, 0) {
+            (1..=2).for_each(|value| memory::store_relaxed(word, value));
+            memory::fence();
+            (3..=4).for_each(|value| memory::store_relaxed(word, value));
+            memory::store_relaxed(word + 8, 1);
+        } else if is(1, 0) {
+            while memory::load_acquire(word + 8) == 0 {
+                thread::pause();
             }
-        });
-        assert_eq!(result, Ok(()));
-    }
+            let value = memory::load_relaxed(word);
+            seen.borrow_mut().insert(value);
+        }
+    });
     assert_eq!(seen.into_inner(), [3, 4].into());
 }
 
