@@ -109,11 +109,22 @@ pub struct Limits {
 impl Limits {
     /// How many blocks of `K` the device runs at once.
     pub(crate) fn resident_blocks<K: Kernel>(&self, warps: u32, shared_bytes: u32) -> u32 {
+        self.resident(K::BOUNDS, warps, shared_bytes)
+    }
+
+    /// The same of a kernel with these `bounds`.
+    pub(crate) fn resident(&self, bounds: Bounds, warps: u32, shared_bytes: u32) -> u32 {
         // The driver keeps this much of a multiprocessor's shared memory for each block.
         const RESERVED: u32 = 1 << 10;
-        let threads = self.threads_per_multiprocessor.min(K::BOUNDS.threads * K::BOUNDS.blocks);
+        let threads = self.threads_per_multiprocessor.min(bounds.threads * bounds.blocks);
         let by_memory = (self.shared_bytes + RESERVED) / (shared_bytes + RESERVED);
         self.multiprocessors * (threads / (warps * LANES)).min(by_memory).max(1)
+    }
+
+    /// The grid for up to `blocks`. Those that find nothing to do still take time to start, so where the length `is_counted`
+    /// on the device it is capped: at more blocks than run at once, which start in about a microsecond.
+    pub(crate) fn capped(&self, blocks: u32, is_counted: bool) -> u32 {
+        if is_counted { blocks.min(8 * self.multiprocessors) } else { blocks }
     }
 
     /// The grid of a kernel whose blocks stride over `parts`: a block for each, from one up to all that run at once.

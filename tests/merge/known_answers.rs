@@ -57,7 +57,7 @@ fn unsorted_inputs_stay_in_bounds<B: Tested>() {
         let (sorted, unsorted, mut output) =
             (t.input(&Vec::from_iter(0..50_000)), t.input(&unsorted), t.output(120_000));
         let plan = DeviceMerge::merge_keys(&t.queue, 120_000).unwrap();
-        t.with_temp(0, &mut |temp| {
+        t.with_temp(plan.temp_storage_bytes(), &mut |temp| {
             plan.run(temp, &sorted.view(), &unsorted.view(), &mut output.view_mut(), Ascending)
         });
         assert!(output.read().into_iter().all(|key| key < 50_000));
@@ -67,15 +67,13 @@ fn unsorted_inputs_stay_in_bounds<B: Tested>() {
     }
 }
 
-/// Each half rises, so its NaNs do no harm until the halves meet. A few mislead the threads within a tile, and a long
-/// stretch misleads the search for where the tiles begin.
+/// All keys rise but the last few thousand, which spread over the same range, so NaNs do no harm until those meet the rest. A few
+/// mislead the threads within a tile, and a long stretch misleads the search for where the tiles begin.
 fn nans_that_mislead_only_a_late_merge<B: Tested>() {
-    // Four whole tiles.
-    let (queue, half) = (B::queue(3), 4 * 8704);
-    for (lead, nans) in [(1, 5000..5040), (2 * half, 8000..23_000), (2 * half, 14_000..17_000)] {
-        let first =
-            (0..half).map(|i| if nans.contains(&i) { f32::NAN } else { (2 * i + lead) as f32 });
-        let keys = Vec::from_iter(first.chain((0..half).map(|i| (2 * i) as f32)));
+    let queue = B::queue(3);
+    for nans in [5000..5040, 8000..23_000, 14_000..17_000] {
+        let first = (0..30_000).map(|i| if nans.contains(&i) { f32::NAN } else { i as f32 });
+        let keys = Vec::from_iter(first.chain((0..6000).map(|i| (5 * i) as f32 + 0.5)));
         loses_no_key(&queue, &keys, Careless(0));
     }
 }
@@ -116,7 +114,7 @@ fn empty_and_bad_arguments<B: Tested>() {
         "few enough for indices of type u32",
     );
     let (plan, mut temp) =
-        (DeviceMerge::merge_keys(&queue, 2).unwrap(), queue.temp_storage(0).unwrap());
+        (DeviceMerge::merge_keys(&queue, 2).unwrap(), queue.temp_storage(256).unwrap());
     refused(
         plan.run(&mut temp, &five, &five, &mut queue.alloc(1).unwrap(), Ascending),
         "`output` has 1 items; it must have 2",

@@ -2,6 +2,7 @@
 
 mod comparators;
 mod known_answers;
+mod long_inputs;
 mod numbers;
 
-warpfold_tests::sweep!(numbers, comparators);
+warpfold_tests::sweep!(numbers, comparators, long_inputs);

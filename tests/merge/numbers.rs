@@ -40,7 +40,7 @@ where
     let (a, b) = (inputs.0.view(), inputs.1.view());
     if t.case.variant < 2 {
         let plan = DeviceMerge::merge_keys_by::<K, C>(&t.queue, max_items).unwrap();
-        t.with_temp(0, &mut |temp| {
+        t.with_temp(plan.temp_storage_bytes(), &mut |temp| {
             plan.run(temp, &Counted::new(&a, &limit), &b, &mut outputs.0.view_mut(), comparator)
         });
     } else {
@@ -49,7 +49,7 @@ where
             t.input(&values[..middle]),
             t.input(&values[middle..]),
         );
-        t.with_temp(0, &mut |temp| {
+        t.with_temp(plan.temp_storage_bytes(), &mut |temp| {
             let (keys, values) = (&mut outputs.0.view_mut(), &mut outputs.1.view_mut());
             plan.run(
                 temp,

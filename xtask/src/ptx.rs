@@ -15,7 +15,7 @@ use warpfold_build::ptxas::{HARMLESS_BYTES, stack_bytes};
 const ARCHITECTURES: [&str; 4] = ["sm_75", "sm_80", "sm_90", "sm_120"];
 
 /// The kernels that may spill more than is harmless: how their names start, for which architectures, and how many bytes.
-const TIGHT: [(&str, &[&str], u32); 7] = [
+const TIGHT: [(&str, &[&str], u32); 6] = [
     // Saves registers around its call to the exact test, which only samples on a bin's edge make.
     ("histogram_estimate_", &ARCHITECTURES, 48),
     // Would lose a third of their threads to keep 64-bit totals whole.
@@ -24,9 +24,8 @@ const TIGHT: [(&str, &[&str], u32); 7] = [
     // Holds every step of the sort in one kernel.
     ("sort_keys_", &ARCHITECTURES, 96),
     ("sort_pairs_", &ARCHITECTURES, 96),
-    // Their bounds are tuned on sm_90, where they do not spill.
+    // Its bounds are tuned on sm_90, where it does not spill.
     ("flagged_records_", &["sm_75"], 24),
-    ("merge_keys_u8", &["sm_120"], 72),
 ];
 
 /// PTX by file name.

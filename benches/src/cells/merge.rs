@@ -87,8 +87,10 @@ fn merge<K: Item>(rig: &Rig, line: Line, mut keys: Vec<K>, middle: usize) -> Res
     let (values, cut) = (input.values.view(), middle.min(input.values.len()));
     let values = (values.slice(..cut)?, values.slice(cut..)?);
 
-    let (mut temp, args) =
-        (queue.temp_storage(0)?, Args { width: middle as i32, ..input.args(line, &cub) });
+    let (mut temp, args) = (
+        queue.temp_storage(alone.temp_storage_bytes().max(paired.temp_storage_bytes()))?,
+        Args { width: middle as i32, ..input.args(line, &cub) },
+    );
     let timing = rig.race(&line.method(), args, input.traffic(), || match line.value_type {
         None => alone.run(&mut temp, &first, &second, &mut output.keys, Ascending),
         _ => paired.run(

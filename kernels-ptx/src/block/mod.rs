@@ -20,7 +20,6 @@ mod striped;
 pub use exchange::Exchange;
 pub(crate) use head_flags::head_flags;
 pub(crate) use load::load;
-pub(crate) use merge::Fetched;
 pub use merge::Merge;
 pub use prefix_sum::PrefixSum;
 pub use radix_rank::RadixRank;

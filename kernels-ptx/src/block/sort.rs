@@ -8,6 +8,7 @@ use super::{PrefixSum, RADIX, RadixRank};
 use crate::arch::{atomic, math, thread};
 use crate::memory::{Shared, SharedCarver, strided};
 use crate::number::Word;
+use crate::tile::{self, BATCH_ROWS, Row};
 use crate::warp::{self, LANES};
 use bytemuck::Pod;
 
@@ -22,7 +23,6 @@ const LOOKS: u32 = 4;
 
 /// A *row* is an item for each thread.
 const MOST_ROWS: usize = 20;
-const BATCH_ROWS: usize = 4;
 
 /// The shared memory of a sort. A barrier must come before it is used again.
 #[derive(Clone, Copy)]
@@ -71,33 +71,18 @@ struct Rows<W> {
     len: u32,
 }
 
-/// One thread's part of a row.
-#[derive(Clone, Copy)]
-struct Row {
-    index: usize,
-    place: u32,
-    has_item: bool,
-}
-
 impl<W: Word> Rows<W> {
     /// Calls `f` with each batch of this thread's rows in which any thread has an item.
     #[inline(always)]
-    fn each_batch(len: u32, mut f: impl FnMut([Row; BATCH_ROWS])) {
+    fn each_batch(len: u32, f: impl FnMut([Row; BATCH_ROWS])) {
         // Hidden from the optimiser, which would keep every row's place and every batch's test in registers.
         let (first, len, threads) =
             (math::opaque(thread::index()), math::opaque(len), thread::block_size());
-        let left = len.saturating_sub(first);
-        let row = |index: usize| Row {
-            index,
-            place: first + index as u32 * threads,
-            has_item: index as u32 * threads < left,
-        };
-        for batch in 0..Sort::<W>::ROWS as usize / BATCH_ROWS {
-            if batch != 0 && (batch * BATCH_ROWS) as u32 * threads >= len {
-                break;
-            }
-            f(core::array::from_fn(|i| row(batch * BATCH_ROWS + i)));
-        }
+        tile::Rows { first, step: threads, left: len.saturating_sub(first) }.each_batch(
+            Sort::<W>::ROWS,
+            len,
+            f,
+        );
     }
 
     #[inline(always)]

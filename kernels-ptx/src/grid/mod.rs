@@ -15,6 +15,7 @@ mod gate;
 mod last_block;
 mod phases;
 mod states;
+mod stride;
 mod tickets;
 mod tiling;
 
@@ -26,5 +27,6 @@ pub(crate) use phases::Phase;
 pub use phases::{Phases, Ticket};
 pub(crate) use states::LookBack;
 pub use states::TileStates;
+pub use stride::Stride;
 pub use tiling::{Share, Tile};
 pub(crate) use tiling::{TileSize, Tiling};

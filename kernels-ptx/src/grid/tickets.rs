@@ -1,7 +1,7 @@
 //! Lets a small grid work through any number of tiles.
 //!
-//! A grid has to allow for the whole of an input whose length is on the device, and blocks that find nothing to do still
-//! take time to start. So such a grid is capped. If the tiles turn out to be more than its blocks, each block draws them
+//! The grid of an input whose length is on the device is [capped](Limits::capped).
+//! If the tiles turn out to be more than its blocks, each block draws them
 //! from a counter. Every earlier tile then belongs to a block that is running, as a look-back needs.
 
 use super::{Tile, TileStates, Tiling};
@@ -11,15 +11,11 @@ use crate::memory::Shared;
 use crate::tile::Shape;
 use bytemuck::Pod;
 
-/// The cap on a grid, for each multiprocessor. It is more blocks than run at once, and they start in about a microsecond.
-const MOST_BLOCKS: u32 = 8;
-
 impl Tiling {
     /// The tiling of a launch over up to `tiles`, and its blocks.
     pub(crate) fn grid(self, limits: &Limits, tiles: u32, is_counted: bool) -> (Self, u32) {
-        let most = MOST_BLOCKS * limits.multiprocessors;
-        let is_capped = is_counted && tiles > most;
-        (Self { is_capped, ..self }, if is_capped { most } else { tiles })
+        let blocks = limits.capped(tiles, is_counted);
+        (Self { is_capped: blocks < tiles, ..self }, blocks)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Arrays in global memory. Making one is unsafe, so that using one need not be.
 
-use super::Global;
+use super::{Global, LINE, strided};
+use crate::arch::{global, thread};
 use bytemuck::Pod;
 
 /// Items in global memory that a kernel may read.
@@ -74,6 +75,15 @@ impl<T: Pod> Span<T> {
         }
     }
 
+    /// Has so many `threads`, of which this is one, start to bring it all into L2. It must be less than 4 GiB.
+    pub(crate) fn prefetch_among(self, (own, threads): (u32, u32)) {
+        for offset in strided(own * LINE, self.len as u32 * size_of::<T>() as u32, threads * LINE) {
+            thread::keep_rolled();
+            // SAFETY: the byte is in the span.
+            unsafe { global::prefetch(self.address() + u64::from(offset)) }
+        }
+    }
+
     /// Item `place` of a span that is shorter than 2^32, or its last one.
     #[inline(always)]
     #[track_caller]
@@ -81,22 +91,6 @@ impl<T: Pod> Span<T> {
         assert!(self.len as u32 != 0);
         // SAFETY: the place is below the length.
         unsafe { self.start.offset(0, place.min(self.len as u32 - 1)).read() }
-    }
-
-    /// The same of this span followed by the `next`.
-    #[inline(always)]
-    #[track_caller]
-    pub(crate) fn near_in_both(self, next: Self, place: u32) -> T {
-        let (middle, len) = (self.len as u32, (self.len as u32).saturating_add(next.len as u32));
-        assert!(len != 0);
-        let place = place.min(len - 1);
-        let start = if place < middle {
-            self.start
-        } else {
-            next.start.add(u64::from(middle).wrapping_neg())
-        };
-        // SAFETY: the place is in the span that it was counted from.
-        unsafe { start.add(place.into()).read() }
     }
 }
 

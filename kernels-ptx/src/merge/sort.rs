@@ -1,229 +1,237 @@
-//! A stable merge sort in one launch. Its first phase sorts each tile, and each later one merges pairs of runs.
+//! A stable merge sort. Its first pass sorts each tile, and each later one merges groups of four runs. Shared memory has time
+//! for two rounds of merging while a tile comes and goes, so that takes half the passes that pairs of runs would.
 //!
-//! No phase writes what it reads. So if a bad comparator makes a merge cross, the items are all still there. The remaining
-//! merges are then left out, and the last phase copies what the one before the failure left.
+//! No pass writes what it reads. So if a bad comparator makes a merge cross, the items are all still there. The remaining
+//! passes are then left out, and the last launch copies what the one before the failure left.
 
-use super::tiles::{Columns, Items, Merger, Outputs, Pair, Shared, Tasks};
-use crate::arch::{atomic, math};
-use crate::block;
-use crate::grid::{self, Phase, Phases, Ticket};
+use super::tiles::{Items, Merger, Outputs, Runs, Shared};
+use super::tuning::{self, Grid, Tuning};
+use crate::arch::{atomic, thread};
+use crate::grid::{self, Workers};
 use crate::launch::{Bounds, Kernel, Launch, Limits};
-use crate::memory::{Buffers, Payload, Pieces, SharedCarver, Span, SpanMut, Stage, Temp};
+use crate::memory::{Buffers, Joined, Payload, Pieces, SharedCarver, Span, SpanMut, Stage, Temp};
 use crate::ops::Comparator;
 use crate::tile::{Length, Source};
-use bytemuck::{Pod, Zeroable};
+use crate::warp::{self, LANES};
+use bytemuck::Pod;
+use core::ops::Range;
+
+const WAYS: usize = 4;
+
+/// What one launch does.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
+enum Step {
+    SortTiles,
+    Search,
+    Merge,
+    /// Brings the result from the spare buffers to the output, if an even or an odd number of passes has left it there.
+    CopyIfEven,
+    CopyIfOdd,
+}
 
 /// The kernel that sorts keys `K` in the order `C`, with or without values.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct MergeSort<K, C, const PAIRS: bool> {
-    keys: Buffers<K>,
-    values: Buffers<u8>,
+    input: Items<K>,
     len: Length,
-    phases: Phases,
-    /// Zero, or how many passes came before the one that crossed.
-    failure: SpanMut<u32>,
-    merger: Merger<K, C, PAIRS>,
+    step: Step,
+    tiles_of_block: u32,
+    /// The passes that have been launched before. The length may need fewer.
+    pass: u32,
+    /// For each pass, 1 if it has crossed.
+    failures: SpanMut<u32>,
+    merger: Merger<K, C, PAIRS, WAYS>,
 }
-
-/// How far a sort has got.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Progress {
-    tasks: Tasks,
-    /// How many passes are done.
-    done: u32,
-    /// Not zero if all that is left is to bring their result to the output.
-    is_copy: u32,
-}
-
-// SAFETY: integers with no padding.
-unsafe impl Zeroable for Progress {}
-// SAFETY: integers with no padding.
-unsafe impl Pod for Progress {}
 
 impl<K: Pod, C: Comparator<K>, const PAIRS: bool> Kernel for MergeSort<K, C, PAIRS> {
-    const BOUNDS: Bounds = Merger::<K, C, PAIRS>::BOUNDS;
-    type Shared = (Ticket<Progress>, Shared<K, PAIRS>);
+    const BOUNDS: Bounds = tuning::bounds::<K, PAIRS, WAYS>();
+    type Shared = Shared<K, PAIRS, WAYS>;
 
     fn carve(&self, carver: &mut SharedCarver) -> Self::Shared {
-        (Ticket::new(carver), Shared::new(carver))
+        Shared::new(carver)
     }
 
-    fn run(&self, (ticket, shared): Self::Shared) {
-        let first = || {
-            let tasks = self.merger.tasks(self.len.resolve());
-            let is_last = tasks.passes() == 1 && !self.keys.is_in_place();
-            Phase {
-                tasks: tasks.all_tiles as u32,
-                is_last,
-                context: Progress { tasks, done: 0, is_copy: 0 },
-            }
-        };
-        // SAFETY: the kernel does nothing else.
+    fn run(&self, shared: Self::Shared) {
+        // SAFETY: the kernel does nothing else, and what it returns follows from the length and from earlier launches.
         unsafe {
-            self.phases.each(
-                ticket,
-                first,
-                (|_| {}, |before| self.next(before)),
+            shared.stride.each(
                 #[inline(always)]
-                |progress, task| self.work(shared, progress, task),
+                |index, next| self.work(shared, [index, next]),
             )
         }
     }
 }
 
+/// The runs that a launch of the `sort` merges.
+struct Pass<'a, S> {
+    sort: &'a S,
+    len: u64,
+}
+
+impl<K: Pod, C: Comparator<K>, const PAIRS: bool> Runs<K> for Pass<'_, MergeSort<K, C, PAIRS>> {
+    fn len(&self) -> u64 {
+        self.len
+    }
+
+    #[inline(always)]
+    fn group(&self, tile: u32) -> Range<u64> {
+        let (pass, whole) = (self.sort.pass, self.sort.run_len(self.sort.pass + 1));
+        let first = (u64::from(tile) >> (2 * pass)) * whole;
+        first..self.len.min(first + whole)
+    }
+
+    #[inline(always)]
+    fn run(&self, group: &Range<u64>, way: u32) -> (Items<K>, u64) {
+        let (MergeSort { merger, input, pass, .. }, all) = (self.sort, group.end - group.start);
+        let [earlier, end] =
+            [way, way + 1].map(|way| all.min(u64::from(way) * self.sort.run_len(*pass)));
+        (merger.part(*input, group.start + earlier, end - earlier), earlier)
+    }
+}
+
 impl<K: Pod, C: Comparator<K>, const PAIRS: bool> MergeSort<K, C, PAIRS> {
+    /// Does the work of the block with the first of these `indices`, and returns whether that of the second has any.
     #[inline(always)]
-    fn next(&self, Progress { tasks, done, .. }: Progress) -> Phase<Progress> {
-        // SAFETY: the word exists.
-        let has_failed = done != 0
-            && self.failure.len() != 0
-            && unsafe { atomic::load_u32(self.failure.address()) } == done;
-        let (done, is_last) =
-            (done + u32::from(!has_failed), has_failed || done + 1 == tasks.passes());
-        Phase {
-            tasks: tasks.count,
-            is_last,
-            context: Progress { tasks, done, is_copy: is_last.into() },
-        }
-    }
-
-    #[inline(always)]
-    fn work(
-        &self,
-        shared: Shared<K, PAIRS>,
-        Progress { tasks, done, is_copy }: Progress,
-        task: u32,
-    ) {
-        let (merger, passes) = (&self.merger, tasks.passes());
-        let columns = || self.columns(passes, math::opaque(done));
-        if is_copy != 0 {
-            let own = u64::from(tasks.tiles * merger.tile);
-            let columns = Columns {
-                outputs: Outputs { keys: self.keys.output, values: self.values.output },
-                ..columns()
-            };
-            return self.copy(
-                columns,
-                u64::from(task) * own,
-                own.min(tasks.len - u64::from(task) * own),
-            );
-        }
-        if done == 0 {
-            let first = u64::from(task) * u64::from(merger.tile);
-            return self.sort_tile(
-                shared,
-                (first, (tasks.len - first).min(merger.tile.into())),
-                columns,
-            );
-        }
-        let run = u64::from(merger.tile) << (done - 1);
-        let pair = |tile: u32| {
-            let start = u64::from(tile >> done) * 2 * run;
-            let starts = [start, start + run];
-            Pair {
-                starts,
-                lens: starts.map(|start| tasks.len.saturating_sub(start).min(run)),
-                output: start,
+    fn work(&self, shared: Shared<K, PAIRS, WAYS>, indices: [u32; 2]) -> bool {
+        let (merger, len) = (&self.merger, self.len.resolve());
+        let [tile, next] = indices.map(|index| index * self.tiles_of_block);
+        match self.step {
+            Step::CopyIfEven | Step::CopyIfOdd => {
+                if (self.passes_done(len) % 2 == 1) == (self.step == Step::CopyIfOdd) {
+                    Self::copy(merger.part(self.input, 0, len), merger.outputs, Workers::grid());
+                }
+                return false;
             }
-        };
-        if merger.merge_tiles(shared, (tasks, task), columns(), pair) && self.failure.len() != 0 {
-            // SAFETY: the word exists.
-            unsafe { atomic::store_u32(self.failure.address(), done) }
+            _ if merger.first_of(tile) >= len => return false,
+            Step::SortTiles => self.sort_tile(shared, tile, len),
+            _ if self.passes_done(len) < self.pass || len <= self.run_len(self.pass) => {
+                return false;
+            }
+            Step::Search => merger.split_tiles(&Pass { sort: self, len }, tile),
+            Step::Merge => {
+                if merger.merge_tile(shared, &Pass { sort: self, len }, tile) {
+                    assert!(u64::from(self.pass) < self.failures.len());
+                    // SAFETY: the word exists.
+                    unsafe {
+                        atomic::store_u32(self.failures.part(self.pass.into(), 1).address(), 1)
+                    }
+                }
+            }
         }
+        merger.first_of(next) < len
     }
 
-    /// Those of the pass after so many that are `done`.
-    #[inline(always)]
-    fn columns(&self, passes: u32, done: u32) -> Columns<K> {
-        let is_swapped = !self.keys.is_in_place() && passes % 2 == 1;
-        let [from, into] = [done, done + 1].map(|done| Stage::after(done, is_swapped));
-        Columns {
-            inputs: [Items { keys: self.keys.read(from), values: self.values.read(from) }; 2],
-            outputs: Outputs { keys: self.keys.write(into), values: self.values.write(into) },
-        }
+    /// That of a whole run after so many `passes`, which are at least one.
+    fn run_len(&self, passes: u32) -> u64 {
+        u64::from(self.merger.tuning.tile) << (2 * (passes - 1))
     }
 
-    /// Sorts one tile. If that crosses, it stays as it was.
+    /// How many passes of earlier launches came before any that crossed, or that `len` items had no need of.
+    fn passes_done(&self, len: u64) -> u32 {
+        let pass = warp::lane();
+        let is_needed = (1..self.pass).contains(&pass) && self.run_len(pass) < len;
+        warp::ballot(pass == 0 || is_needed && self.failures.span().near(pass) == 0).trailing_ones()
+    }
+
+    /// The first pass. A tile that crosses stays as it was.
     #[inline(always)]
-    fn sort_tile(
-        &self,
-        shared: Shared<K, PAIRS>,
-        (first, len): (u64, u64),
-        columns: impl Fn() -> Columns<K>,
-    ) {
-        let own = || self.merger.part(columns().inputs[0], first, len);
-        let fetched = block::Merge::<K, PAIRS>::fetch([own().keys, Span::EMPTY]);
-        own().values.prefetch();
-        let merge = shared.merge.stage(&fetched);
-        if merge.sort(&self.merger.order) {
-            self.copy(columns(), first, len);
+    fn sort_tile(&self, shared: Shared<K, PAIRS, WAYS>, tile: u32, len: u64) {
+        if tile == 0 {
+            self.failures.put(thread::index(), 0);
+        }
+        let (merger, first) = (&self.merger, self.merger.first_of(tile));
+        let own = merger.part(self.input, first, (len - first).min(merger.tuning.tile.into()));
+        let mut merge = shared.merge.load(&Joined::new([own.keys]), || own.values.prefetch());
+        if merge.sort(&merger.order) {
+            Self::copy(own, merger.outputs_of(tile), Workers::BLOCK);
         } else {
-            self.merger.write(
-                merge,
-                [own().values, Span::EMPTY],
-                self.merger.outputs(columns().outputs, first, len),
-            );
+            merger.write(merge, || Joined::new([own.values]), tile);
         }
     }
 
-    /// Has the block bring `len` items from `first` on across, unless they are there.
     #[inline(always)]
-    fn copy(&self, Columns { inputs, outputs }: Columns<K>, first: u64, len: u64) {
-        let (input, output) =
-            (self.merger.part(inputs[0], first, len), self.merger.outputs(outputs, first, len));
-        grid::copy(input.keys.cast(), output.keys.cast(), grid::Workers::BLOCK);
+    fn copy(items: Items<K>, outputs: Outputs<K>, workers: Workers) {
+        grid::copy(items.keys.cast(), outputs.keys.cast(), workers);
         if PAIRS {
-            grid::copy(input.values, output.values, grid::Workers::BLOCK);
+            grid::copy(items.values, outputs.values, workers);
         }
     }
 
     /// The temp storage of any run over at most `max_items`, with values of these `pieces`.
-    pub fn temp_bytes(max_items: u64, pieces: Pieces) -> usize {
-        Temp::bytes(|temp| Self::take(temp, max_items, pieces))
+    pub fn temp_bytes(limits: &Limits, max_items: u64, pieces: Pieces) -> usize {
+        Temp::bytes(|temp| Self::take(temp, Self::tuning(limits, max_items), max_items, pieces))
     }
 
     fn take(
         temp: &mut Temp,
+        tuning: Tuning,
         len: u64,
         pieces: Pieces,
-    ) -> (Phases, SpanMut<u32>, SpanMut<K>, SpanMut<u8>) {
+    ) -> (SpanMut<u32>, SpanMut<u64>, SpanMut<K>, SpanMut<u8>) {
         (
-            Phases::new(temp),
-            temp.zeroed(1),
+            temp.scratch(LANES.into()),
+            tuning.splits(temp, len, WAYS),
             temp.scratch(len),
             temp.scratch(len * u64::from(pieces.bytes())),
         )
     }
 
-    /// Takes the temp storage of the sort, and gives its launch. Either output may be its input, if both are.
-    pub fn launch(
+    fn tuning(limits: &Limits, len: u64) -> Tuning {
+        // Smaller tiles are sorted sooner, but it must not take a further pass to reach more multiprocessors.
+        Tuning::new::<K, PAIRS, WAYS>(limits, len, |of, long| {
+            (2..long).find(|&warps| of(warps).passes(len) == of(long).passes(len)).unwrap_or(long)
+        })
+    }
+
+    /// Takes the temp storage of the sort, and gives its launches. Either output may be its input, if both are.
+    pub fn launches(
         limits: &Limits,
         temp: &mut Temp,
         ((input, output), len): ((Span<K>, SpanMut<K>), Length),
         Payload { input: values, output: value_output, pieces }: Payload,
         order: C,
-    ) -> Launch<Self> {
-        let (phases, failure, spare, spare_values) = Self::take(temp, len.most(), pieces);
+    ) -> impl Iterator<Item = Launch<Self>> + use<K, C, PAIRS> {
+        let tuning = Self::tuning(limits, len.most());
+        let (failures, splits, spare, spare_values) = Self::take(temp, tuning, len.most(), pieces);
         let keys = Buffers { input, output, spare };
         let values = Buffers { input: values, output: value_output, spare: spare_values };
         let pieces = pieces.widened(values.input.address() | value_output.address());
-        let (merger, warps) = Merger::new(limits, len.most(), pieces, order, |needed, most| {
-            // Smaller tiles are sorted sooner, but it must not take a further pass to reach more multiprocessors.
-            let (tiles, multiprocessors) =
-                (needed.div_ceil(most).next_power_of_two(), u64::from(limits.multiprocessors));
-            match tiles {
-                1 => needed,
-                _ if tiles > 2 * multiprocessors => most,
-                _ => needed.div_ceil(tiles.max(1 << multiprocessors.ilog2())).max(8),
-            }
+
+        let passes = tuning.passes(len.most());
+        let is_swapped = !keys.is_in_place() && passes % 2 == 1;
+        let launch = move |step, pass, Grid { blocks, warps, tiles }| {
+            let (from, into) = match step {
+                Step::CopyIfEven | Step::CopyIfOdd => (Stage::Spare, Stage::Output),
+                _ => (Stage::after(pass, is_swapped), Stage::after(pass + 1, is_swapped)),
+            };
+            let input = Items { keys: keys.read(from), values: values.read(from) };
+            let outputs = Outputs { keys: keys.write(into), values: values.write(into) };
+            let merger = Merger { tuning, splits, outputs, pieces, order };
+            Launch::new(
+                Self { input, len, step, tiles_of_block: tiles, pass, failures, merger },
+                blocks,
+                warps,
+            )
+        };
+
+        let (searches, tiles) = (
+            tuning.search_grid(limits, len.most(), len.is_counted()),
+            tuning.tile_grid(limits, len.most(), len.is_counted()),
+        );
+        let merges = (1..passes).flat_map(move |pass| {
+            let search = searches.map(|grid| launch(Step::Search, pass, grid));
+            search.into_iter().chain([launch(Step::Merge, pass, tiles)])
         });
-        if len.most() <= merger.tile.into() {
-            // One block has no use for the counters, and one tile none for the failure.
-            temp.take_to_zero();
-        }
-        let blocks = merger.most_tasks(len.most()).min(merger.resident);
-        Launch::new(Self { keys, values, len, phases, failure, merger }, blocks, warps)
+        let copy = (passes > 1 || keys.is_in_place()).then(|| {
+            let blocks = tiles.blocks.min(Self::BOUNDS.blocks * limits.multiprocessors);
+            launch(
+                if is_swapped { Step::CopyIfEven } else { Step::CopyIfOdd },
+                passes,
+                Grid { blocks, ..tiles },
+            )
+        });
+        [launch(Step::SortTiles, 0, tiles)].into_iter().chain(merges).chain(copy)
     }
 }

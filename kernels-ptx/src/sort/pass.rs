@@ -14,11 +14,11 @@ use crate::block::{self, RADIX};
 use crate::grid::Ticket;
 use crate::memory::{self, SharedCarver, by_width, strided};
 use crate::number::{Bits, Number, Word};
-use crate::tile::{PiecesOrIndices, Source};
+use crate::tile::{self, PiecesOrIndices, Row, Rows, Source};
 use crate::warp::{self, LANES};
 
 /// A *row* is an item for each lane. A warp has a number of them that only the launch knows, in whole batches.
-pub(super) const BATCH_ROWS: u32 = 4;
+pub(super) const BATCH_ROWS: u32 = tile::BATCH_ROWS as u32;
 const MOST_ROWS: usize = 40;
 
 /// The columns of the scatter.
@@ -56,36 +56,16 @@ impl Tile {
 
     /// Calls `f` with each of the warp's rows, of which there are at most `rows`.
     #[inline(always)]
-    fn each_row(&self, rows: u32, mut f: impl FnMut(Row)) {
+    fn each_row(&self, rows: u32, f: impl FnMut(Row)) {
         // Hidden from the optimiser, which would keep every row's place and every batch's test in registers.
         let (first, share) =
             (math::opaque(warp::index() * self.share + warp::lane()), math::opaque(self.share));
-        let left = self.len.saturating_sub(first);
-        for batch in 0..rows / BATCH_ROWS {
-            if batch != 0 && batch * BATCH_ROWS * LANES >= share {
-                break;
-            }
-            for row in batch * BATCH_ROWS..(batch + 1) * BATCH_ROWS {
-                f(Row {
-                    index: row as usize,
-                    place: first + row * LANES,
-                    has_item: row * LANES < left,
-                });
-            }
-        }
+        Rows { first, step: LANES, left: self.len.saturating_sub(first) }.each(rows, share, f);
     }
 
     fn has_whole_share(&self) -> bool {
         (warp::index() + 1) * self.share <= self.len
     }
-}
-
-/// One lane's part of a row.
-#[derive(Clone, Copy)]
-struct Row {
-    index: usize,
-    place: u32,
-    has_item: bool,
 }
 
 /// Where each row's item went in the ranked tile, two to a register.

@@ -32,6 +32,11 @@ impl Length {
         self.most
     }
 
+    /// Whether a count on the device may cut it short.
+    pub(crate) fn is_counted(&self) -> bool {
+        self.counts.iter().any(|count| count.len() != 0)
+    }
+
     pub(crate) fn resolve(&self) -> u64 {
         self.counts
             .iter()

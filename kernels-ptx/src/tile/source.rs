@@ -2,7 +2,7 @@
 
 use super::{Items, Shape};
 use crate::arch::{global, thread};
-use crate::memory::{Span, strided, widest_access};
+use crate::memory::{Span, widest_access};
 use bytemuck::Pod;
 
 /// Anything that yields items by their index: an array, or something computed from arrays.
@@ -115,13 +115,7 @@ impl<T: Pod> Source for Span<T> {
     }
 
     fn prefetch(&self) {
-        const LINE: u32 = 128;
-        let bytes = self.len() as u32 * size_of::<T>() as u32;
-        for offset in strided(thread::index() * LINE, bytes, thread::block_size() * LINE) {
-            thread::keep_rolled();
-            // SAFETY: the byte is in the span.
-            unsafe { global::prefetch(self.address() + u64::from(offset)) }
-        }
+        self.prefetch_among((thread::index(), thread::block_size()));
     }
 
     #[inline(always)]

@@ -9,7 +9,8 @@ use std::marker::PhantomData;
 use warpfold_kernels::memory::Pieces;
 use warpfold_kernels::merge::MergeSort;
 
-/// Makes the plans that sort by a comparator. Temp storage is one copy of the keys and values, and under 1 KiB.
+/// Makes the plans that sort by a comparator. Temp storage is one copy of the keys and values, and under 1% and
+/// 1 KiB more.
 #[derive(Debug)]
 pub struct DeviceMergeSort<B>(PhantomData<B>);
 
@@ -34,7 +35,7 @@ impl<B: Backend, K: Pod, C: Comparator<K>, const PAIRS: bool>
         Self::of::<(K, V)>(
             queue,
             max_items,
-            |_, len| MergeSort::<K, C, PAIRS>::temp_bytes(len, Pieces::of::<V>()),
+            |limits, len| MergeSort::<K, C, PAIRS>::temp_bytes(limits, len, Pieces::of::<V>()),
             code,
         )
     }
@@ -45,10 +46,10 @@ impl<B: Backend, K: Pod, C: Comparator<K>, const PAIRS: bool>
         comparator: C,
     ) -> Result<()> {
         let (limits, temp) = call.resources();
-        let launch =
-            MergeSort::launch(limits, temp, ((keys.source, output), len), payload, comparator);
+        let mut launches =
+            MergeSort::launches(limits, temp, ((keys.source, output), len), payload, comparator);
         // SAFETY: the spans are from this call.
-        unsafe { call.launch(self.kernels, &launch) }
+        launches.try_for_each(|launch| unsafe { call.launch(self.kernels, &launch) })
     }
 }
 

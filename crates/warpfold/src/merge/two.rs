@@ -14,7 +14,8 @@ use warpfold_kernels::memory::{Pieces, Span, SpanMut};
 use warpfold_kernels::merge::{Merge, Side};
 use warpfold_kernels::tile::Length;
 
-/// Makes the plans that merge two sorted inputs. A plan's `max_items` is for both together, and it needs no temp storage.
+/// Makes the plans that merge two sorted inputs. A plan's `max_items` is for both together. Temp storage is under
+/// 1% of the keys, and 256 bytes.
 #[derive(Debug)]
 pub struct DeviceMerge<B>(PhantomData<B>);
 
@@ -68,8 +69,13 @@ impl<B: Backend> DeviceMerge<B> {
     where
         C: Comparator<K> + Compiled<kind::Merge, K>,
     {
-        Plan::of::<K>(queue, max_items, |_, _| 0, code!(B, kind::Merge::__images::<K, C>().0))
-            .map(MergeKeys::new)
+        Plan::of::<K>(
+            queue,
+            max_items,
+            Merge::<K, C, false>::temp_bytes,
+            code!(B, kind::Merge::__images::<K, C>().0),
+        )
+        .map(MergeKeys::new)
     }
 
     /// [`merge_pairs`](Self::merge_pairs) of items that are sorted by a comparator of your own.
@@ -81,8 +87,13 @@ impl<B: Backend> DeviceMerge<B> {
         C: Comparator<K> + Compiled<kind::Merge, K>,
     {
         pieces_of::<V>()?;
-        Plan::of::<(K, V)>(queue, max_items, |_, _| 0, code!(B, kind::Merge::__images::<K, C>().1))
-            .map(MergePairs::new)
+        Plan::of::<(K, V)>(
+            queue,
+            max_items,
+            Merge::<K, C, true>::temp_bytes,
+            code!(B, kind::Merge::__images::<K, C>().1),
+        )
+        .map(MergePairs::new)
     }
 }
 
@@ -121,9 +132,10 @@ impl<B: Backend, K: Pod, C: Comparator<K>, const PAIRS: bool>
         let len = sides[0].keys.len() + sides[1].keys.len();
         self.check_len(argument, len)?;
         let output = call.output_of(len, argument, output)?;
-        let launch = Merge::launch(call.resources().0, sides, (output, values, pieces), order);
+        let (limits, temp) = call.resources();
+        let mut launches = Merge::launches(limits, temp, sides, (output, values, pieces), order);
         // SAFETY: the caller's promise.
-        unsafe { call.launch(self.kernels, &launch) }
+        launches.try_for_each(|launch| unsafe { call.launch(self.kernels, &launch) })
     }
 }
 
@@ -220,7 +232,7 @@ impl<B: Backend> Queue<B> {
     {
         let len = self.len(first)? + self.len(second)?;
         let plan = DeviceMerge::merge_keys_by::<K, C>(self, first.capacity() + second.capacity())?;
-        self.result_of((plan.max_items(), len), 0, |temp, output| {
+        self.result_of((plan.max_items(), len), plan.temp_storage_bytes(), |temp, output| {
             plan.run(temp, first, second, output, comparator)
         })
     }
@@ -238,7 +250,7 @@ impl<B: Backend> Queue<B> {
         let len = self.common_len(first.0, first.1)? + self.common_len(second.0, second.1)?;
         let plan =
             DeviceMerge::merge_pairs_by::<K, V, C>(self, first.0.capacity() + second.0.capacity())?;
-        self.results_of((plan.max_items(), len), 0, |temp, keys, values| {
+        self.results_of((plan.max_items(), len), plan.temp_storage_bytes(), |temp, keys, values| {
             plan.run(temp, first, second, keys, values, comparator)
         })
     }

@@ -22,12 +22,14 @@ type Sums = scan::Sum<u64, u64>;
 #[derive(Clone, Copy)]
 pub(crate) struct Tally<K: Number> {
     histogram: ValueCounts,
-    /// Bytes have so few counts that each block of the last kernel scans them.
     scan: Option<Function<Sums>>,
     expand: Function<Expand<K>>,
 }
 
 impl<K: Number> Tally<K> {
+    /// Bytes have so few counts that each block of the last kernel scans them instead.
+    const SCANS: bool = size_of::<K>() > 1;
+
     /// Whether it is the quickest way for `len` keys.
     pub(super) fn suits(len: u64) -> bool {
         !K::FLOAT && (size_of::<K>() == 1 || size_of::<K>() == 2 && len >= FEWEST_OF_TWO_BYTES)
@@ -39,7 +41,7 @@ impl<K: Number> Tally<K> {
         else {
             return Ok(None);
         };
-        let scan = (size_of::<K>() > 1).then(|| device.function(code!(B, scan::sum::<u64, u64>())));
+        let scan = Self::SCANS.then(|| device.function(code!(B, scan::sum::<u64, u64>())));
         Ok(Some(Self {
             histogram: ValueCounts::load::<B, K>(device)?,
             scan: scan.transpose()?,
@@ -47,12 +49,13 @@ impl<K: Number> Tally<K> {
         }))
     }
 
-    /// The counts, and the launch that would turn them into starts.
-    fn take(limits: &Limits, temp: &mut Temp) -> (SpanMut<u64>, Launch<Sums>) {
+    /// The counts, and any launch that turns them into starts.
+    fn take(limits: &Limits, temp: &mut Temp) -> (SpanMut<u64>, Option<Launch<Sums>>) {
         let counts = temp.scratch(Expand::<K>::VALUES.into());
         let (input, functions) =
             ((Counted::whole(counts.span()), OneRun), (Zeroable::zeroed(), Zeroable::zeroed()));
-        (counts, Scan::launch(limits, temp, input, functions, (counts, Form::exclusive(0))))
+        let scan = || Scan::launch(limits, temp, input, functions, (counts, Form::exclusive(0)));
+        (counts, Self::SCANS.then(scan))
     }
 
     /// Takes from `temp` what it would.
@@ -80,7 +83,9 @@ impl<K: Number> Tally<K> {
             if len.most() > Expand::<K>::MOST_UNCOUNTED {
                 let (counts, launch) = Self::take(limits, temp);
                 self.histogram.count(call, keys, counts)?;
-                self.scan.map_or(Ok(()), |scan| call.launch(scan, &launch))?;
+                self.scan
+                    .zip(launch)
+                    .map_or(Ok(()), |(scan, launch)| call.launch(scan, &launch))?;
                 tallies = counts.span();
             }
             let launch = Expand::launch(
