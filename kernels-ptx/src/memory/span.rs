@@ -75,9 +75,10 @@ impl<T: Pod> Span<T> {
         }
     }
 
-    /// Has so many `threads`, of which this is one, start to bring it all into L2. It must be less than 4 GiB.
-    pub(crate) fn prefetch_among(self, (own, threads): (u32, u32)) {
-        for offset in strided(own * LINE, self.len as u32 * size_of::<T>() as u32, threads * LINE) {
+    /// Has so many `threads`, among which this has its `own` index, start to bring it all into L2. It must be less than 4 GiB.
+    pub(crate) fn prefetch_among(self, own: impl Fn() -> u32, threads: impl Fn() -> u32) {
+        let bytes = self.len as u32 * size_of::<T>() as u32;
+        for offset in strided(own() * LINE, bytes, threads() * LINE) {
             thread::keep_rolled();
             // SAFETY: the byte is in the span.
             unsafe { global::prefetch(self.address() + u64::from(offset)) }

@@ -160,8 +160,8 @@ impl<K: Pod, C: Comparator<K>, const PAIRS: bool, const WAYS: usize> Merger<K, C
                     && later != tile
                     && self.first_of(later) < runs.len()
                 {
-                    let lanes = (warp::lane() / WAYS as u32, LANES / WAYS as u32);
-                    self.part_of(shared, runs, later).0.keys.prefetch_among(lanes);
+                    let part = self.part_of(shared, runs, later).0.keys;
+                    part.prefetch_among(|| warp::lane() / WAYS as u32, || LANES / WAYS as u32);
                 }
                 if PAIRS {
                     values().prefetch();

@@ -115,7 +115,7 @@ impl<T: Pod> Source for Span<T> {
     }
 
     fn prefetch(&self) {
-        self.prefetch_among((thread::index(), thread::block_size()));
+        self.prefetch_among(thread::index, thread::block_size);
     }
 
     #[inline(always)]
