@@ -15,7 +15,8 @@ use core::ops::Range;
 
 const MOST_OWN: usize = 25;
 
-/// The shared memory of merges of `WAYS` runs of `T`, which are two or four. One of four can also sort. A barrier must come between two tiles. With `SOURCES` they keep track of the place that each item came from.
+/// The shared memory of merges of `WAYS` runs of `T`, which are two or four. One of four can also sort. A barrier must come
+/// between two tiles. With `SOURCES` they keep track of the place that each item came from.
 #[derive(Clone, Copy)]
 pub struct Merge<T, const SOURCES: bool, const WAYS: usize> {
     /// Each thread has its places, also past the tile's end, and a few more follow for a merge that runs on. All hold
@@ -254,6 +255,7 @@ impl<T: Pod, const SOURCES: bool, const WAYS: usize> Merge<T, SOURCES, WAYS> {
             ([T::zeroed(); MOST_OWN], 0, self.source_writer());
         // SAFETY: each run's place starts within the tile or at its end, and moves on at most once for each result.
         let mut heads = unsafe { [left.read(), right.read()] };
+        #[expect(clippy::needless_range_loop, reason = "a range is sure to be unrolled")]
         for i in 0..Self::OWN as usize {
             let takes_right =
                 (left.address >= middle) | (right.address < end) & order.less(heads[1], heads[0]);
