@@ -10,6 +10,7 @@
         feature = "merge",
         feature = "reduce",
         feature = "scan",
+        feature = "segmented",
         feature = "select",
         feature = "sort"
     )),

@@ -100,6 +100,34 @@ crate::declare::declare_kinds! { $
         enables: ["DeviceReduce::transform_reduce"],
     }
 
+    SegmentedCountIf(Item, Predicate) where [Item: Pod, Predicate: ops::Predicate<Item>] {
+        compiled: Predicate for [Item],
+        items: [Item],
+        functions: [Predicate],
+        kernels: [SegmentedCountIf<Item, Predicate> = reduce::SegmentedReduce<Span<Item>, Count<Item, Predicate>>],
+        enables: ["DeviceSegmentedReduce::count_if"],
+    }
+
+    SegmentedReduce(Item, Reducer) where [Item: Pod, Reducer: ops::Reducer<Item>] {
+        compiled: Reducer for [Item],
+        items: [Item],
+        functions: [Reducer],
+        kernels: [SegmentedReduce<Item, Reducer> = reduce::SegmentedReduce<Span<Item>, Custom<Item, Unchanged, Reducer>>],
+        enables: ["DeviceSegmentedReduce::reduce"],
+    }
+
+    SegmentedTransformReduce(Item, Transform, Reducer)
+    where [Item: Pod, Transform: ops::Transform<Item>, Reducer: ops::Reducer<Transform::Output>] {
+        compiled: Transform for [Item, Reducer],
+        items: [Item, Transform::Output],
+        functions: [Transform, Reducer],
+        kernels: [
+            SegmentedTransformReduce<Item, Transform, Reducer> =
+                reduce::SegmentedReduce<Span<Item>, Custom<Item, Transform, Reducer>>
+        ],
+        enables: ["DeviceSegmentedReduce::transform_reduce"],
+    }
+
     ReduceByKey(Key, Value, Reducer) where [Key: ops::Key, Value: Pod, Reducer: ops::Reducer<Value>] {
         compiled: Reducer for [Key, Value],
         items: [Key, Value],

@@ -1,7 +1,7 @@
 //! The kernels of warpfold: generic Rust that compiles to PTX, and that runs unchanged on the emulator.
 //!
-//! Each layer imports only from those before it: `arch`, [`memory`], [`tile`], `warp`, `block`, `grid`, and then
-//! the primitives, none of which imports another. [`kinds`] declares what users can instantiate, and the [`table`]
+//! Each layer imports only from those before it: `arch`, [`memory`], [`tile`], `warp`, `block`, `grid`, [`segments`],
+//! and then the primitives, none of which imports another. [`kinds`] declares what users can instantiate, and the [`table`]
 //! names the instances whose PTX is shipped.
 //!
 //! This crate is an internal part of `warpfold`. What users need is re-exported there; nothing else here is stable.
@@ -39,6 +39,7 @@ pub mod reduce;
 #[cfg(any(target_arch = "nvptx64", test))]
 mod runtime;
 pub mod scan;
+pub mod segments;
 pub mod select;
 pub mod sort;
 pub mod table;

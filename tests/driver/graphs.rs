@@ -6,8 +6,8 @@ use cust::sys;
 use std::ptr::null_mut;
 use warpfold::Direction::Ascending;
 use warpfold::{
-    Backend, Counted, DeviceHistogram, DeviceRadixSort, DeviceReduce, DeviceScan, DeviceSelect, Is,
-    Plus, Queue, Temp,
+    Backend, Counted, DeviceHistogram, DeviceRadixSort, DeviceReduce, DeviceScan,
+    DeviceSegmentedReduce, DeviceSelect, Is, Plus, Queue, Segments, Temp,
 };
 
 /// Captures what `work` enqueues on `stream`, and returns what replays it.
@@ -158,5 +158,29 @@ fn cudarc_captures_only_without_event_tracking() {
         unsafe { context.disable_event_tracking() };
         capture(handle, || plan.run(&mut temp, &input, &mut total).unwrap())();
         assert_eq!(stream.clone_dtoh(&total).unwrap(), [7]);
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_replay_reports_bad_data_each_time() {
+    alone(|| {
+        let (_context, stream, queue) = start();
+        let (items, begins) =
+            (queue.upload(&[1, 2, 3, 4]).unwrap(), queue.upload(&[0, 1]).unwrap());
+        let (mut ends, mut sums) = (queue.alloc(2).unwrap(), queue.alloc(2).unwrap());
+        let plan = DeviceSegmentedReduce::sum::<i32, i32>(&queue, 4, 2).unwrap();
+        let mut temp = queue.temp_storage(plan.temp_storage_bytes()).unwrap();
+        let replay = capture(stream.as_inner(), || {
+            plan.run(&mut temp, &items, Segments::ranges(&begins, &ends), &mut sums).unwrap();
+        });
+        for bad in [9, -1] {
+            queue.upload_into(&[3, bad], &mut ends).unwrap();
+            replay();
+            refused(queue.synchronize(), &format!("`ends` has {bad} at position 1"));
+            queue.upload_into(&[3, 4], &mut ends).unwrap();
+            replay();
+            assert_eq!(queue.download(&sums).unwrap(), [6, 9]);
+        }
     });
 }

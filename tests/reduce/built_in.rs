@@ -3,7 +3,7 @@
 use warpfold::reduce::NO_INDEX;
 use warpfold::{Counted, DeviceReduce, Extreme, Plus, SumOf};
 use warpfold_reference::{self as reference, Value};
-use warpfold_tests::{Item, Tested, Trial, checks, properties, same};
+use warpfold_tests::{Item, Tested, Trial, checks, properties, same_value};
 
 properties! {
     sums_in_the_item_type, 12 cases: checks!(own_sum: u8, i8, u16, i16, u32, i32, u64, i64, f32, f64);
@@ -40,14 +40,6 @@ fn own_sum<B: Tested, T: Item + SumOf<T>>(t: &mut Trial<B>) {
 
 fn wide_sum<B: Tested, T: Item<Wide: Value>>(t: &mut Trial<B>) {
     sum::<B, T, T::Wide>(t);
-}
-
-/// The same bits, or both NaN.
-#[track_caller]
-fn same_value<T: Item>(got: Option<T>, expected: Option<T>) {
-    if !(got.is_some_and(T::is_nan) && expected.is_some_and(T::is_nan)) {
-        same(got.as_slice(), expected.as_slice());
-    }
 }
 
 fn extremes<B: Tested, T: Item>(t: &mut Trial<B>) {

@@ -223,6 +223,26 @@ warpfold::kernels! {
     TransformReduce(u8, HashStep, Then);
 }
 
+/// The greater of two numbers. It panics on a zero, so it shows any call on a total that no item made.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct NonZeroMax;
+
+impl Reducer<u32> for NonZeroMax {
+    fn combine(&self, left: u32, right: u32) -> u32 {
+        assert!(left != 0 && right != 0);
+        left.max(right)
+    }
+}
+
+#[cfg(feature = "segmented")]
+warpfold::kernels! {
+    SegmentedReduce(u32, NonZeroMax);
+    SegmentedReduce([Affine; 1], Then);
+    SegmentedReduce([Affine; 16], Then);
+    SegmentedTransformReduce(u8, HashStep, Then);
+}
+
 #[cfg(feature = "scan")]
 warpfold::kernels! {
     Scan(u32, SmallSum);

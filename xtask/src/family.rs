@@ -15,6 +15,8 @@ pub enum Family {
     Sort,
     /// With merge sort and search
     Merge,
+    /// Reductions of rows and segments
+    Segmented,
 }
 
 impl fmt::Display for Family {

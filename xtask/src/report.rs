@@ -34,6 +34,7 @@ struct Cell {
     bins: Option<u64>,
     entropy: Option<f64>,
     run_len: Option<u64>,
+    segment_len: Option<u64>,
     extra: Option<String>,
     us: Option<f64>,
     cub_us: Option<f64>,
@@ -49,17 +50,32 @@ impl Cell {
         if FAMILIES.contains(&&*self.primitive) { &self.primitive } else { "reduce" }
     }
 
+    /// Whether it has a place in a table by size. Segments are all of one.
+    fn is_on_axes(&self) -> bool {
+        self.extra.is_none()
+            && !["segmented_", "row_"].iter().any(|start| self.primitive.starts_with(start))
+    }
+
     /// What tells it from the other cells of its type and size.
     fn case(&self) -> String {
         let kept = self.kept.map(|kept| format!(", {}% kept", 100.0 * kept));
         let bins = self.bins.map(|bins| format!(", {} bins", count(bins)));
         let skewed = self.entropy.filter(|&entropy| entropy < 1.0).map(|_| ", skewed".to_owned());
         let runs = self.run_len.map(|len| format!(", runs of {len}"));
+        let segments = self.segment_len.map(|len| format!(", segments of {}", count(len)));
         let values = self.value_type.as_ref().map(|value| format!(" with {value}"));
-        [values, self.data.as_ref().map(|data| format!(", {data}")), kept, bins, skewed, runs]
-            .into_iter()
-            .flatten()
-            .fold(self.primitive.clone(), |case, part| case + &part)
+        [
+            values,
+            self.data.as_ref().map(|data| format!(", {data}")),
+            kept,
+            bins,
+            skewed,
+            runs,
+            segments,
+        ]
+        .into_iter()
+        .flatten()
+        .fold(self.primitive.clone(), |case, part| case + &part)
     }
 
     /// Sorted keys are too rare an input to count in a mean.
@@ -97,7 +113,7 @@ pub fn run(results: &Path) -> Result<()> {
     let lines = fs::read_to_string(results)
         .with_context(|| format!("cannot read {}", results.display()))?;
     let cells: Vec<Cell> = lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
-    let (axes, extras): (Vec<_>, Vec<_>) = cells.iter().partition(|cell| cell.extra.is_none());
+    let (axes, extras): (Vec<_>, Vec<_>) = cells.iter().partition(|cell| cell.is_on_axes());
     let mut families = Vec::from(FAMILIES.map(|name| {
         (name, axes.iter().copied().filter(|cell| cell.family() == name).collect::<Vec<_>>())
     }));

@@ -12,6 +12,8 @@ mod reduce;
 mod relatives;
 #[cfg(feature = "scan")]
 mod scan;
+#[cfg(feature = "segmented")]
+mod segmented;
 #[cfg(feature = "select")]
 mod select;
 #[cfg(feature = "sort")]
@@ -46,6 +48,8 @@ pub struct Line {
     pub entropy: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_len: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub segment_len: Option<usize>,
     pub extra: Option<&'static str>,
     pub us: Option<f64>,
     pub cub_us: Option<f64>,
@@ -106,6 +110,7 @@ impl Line {
             self.bins.map(|bins| format!("bins={bins}")),
             self.entropy.map(|entropy| format!("entropy={entropy}")),
             self.run_len.map(|run_len| format!("run_len={run_len}")),
+            self.segment_len.map(|len| format!("segment_len={len}")),
             self.extra.map(|extra| format!("extra {extra}")),
         ];
         optional
@@ -187,6 +192,10 @@ pub fn all() -> Vec<Cell> {
         merge::axes,
         #[cfg(feature = "merge")]
         merge::extras,
+        #[cfg(feature = "segmented")]
+        segmented::axes,
+        #[cfg(feature = "segmented")]
+        segmented::extras,
     ];
     lists.into_iter().flat_map(|cells| cells()).collect()
 }

@@ -3,6 +3,7 @@
 mod histogram;
 mod reduce;
 mod scan;
+mod segments;
 mod select;
 mod sort;
 mod sum;
@@ -11,6 +12,7 @@ mod value;
 pub use histogram::{EvenBins, channel, histogram_even, histogram_range};
 pub use reduce::{arg_max, arg_min, count_if, max, min, reduce, reduce_by_key};
 pub use scan::Scan;
+pub use segments::{between, each_segment, rows};
 pub use select::{flagged_if, indices, partition, select_if, unique_by_key};
 pub use sort::{NumberOrder, argsort, bounds, find_if, gather, merge, sort};
 pub use sum::{FloatSum, Sum, sum};

@@ -9,6 +9,7 @@ use std::alloc::Layout;
 use std::sync::Arc;
 use warpfold_kernels::launch::{Kernel, Launch, Limits};
 use warpfold_kernels::memory::{Span, SpanMut, Temp as Storage};
+use warpfold_kernels::segments::{Fault, Faults};
 use warpfold_kernels::tile::Counted;
 
 /// A four-channel histogram with given edges has the most.
@@ -127,7 +128,7 @@ impl<'a, B: Backend> Call<'a, B> {
     pub(crate) fn input<T: Pod>(
         &mut self,
         argument: &'static str,
-        input: &'a impl Input<B, T>,
+        input: &'a (impl Input<B, T> + ?Sized),
     ) -> Result<InputSpan<T>> {
         let loan = input.__lend(self.backend, argument)?;
         let (address, len, limit) = (loan.address, loan.len as u64, loan.limit);
@@ -141,10 +142,36 @@ impl<'a, B: Backend> Call<'a, B> {
         }
     }
 
+    /// A count on the device, which is one item.
+    pub(crate) fn count(&mut self, count: &'a dyn Input<B, u64>) -> Result<Span<u64>> {
+        let count = self.input("count", count)?;
+        Error::check_len("count", count.source.len(), 1)?;
+        if count.count.len() != 0 {
+            return Err(Error::unsupported("`count` is a `Counted`; it must be one plain item"));
+        }
+        Ok(count.source)
+    }
+
+    /// Lets its kernels report bad data in the `record` at that address.
+    ///
+    /// # Safety
+    ///
+    /// That must be one of the call's device.
+    pub(crate) unsafe fn faults(&mut self, record: u64) -> Faults {
+        self.arguments.regions.push(Region {
+            address: record,
+            bytes: size_of::<Fault>() as u64,
+            writable: true,
+        });
+        self.arguments.names.push("the record of faults");
+        // SAFETY: the caller's promise.
+        Faults(unsafe { SpanMut::new(record, 1) })
+    }
+
     pub(crate) fn output<T: Pod>(
         &mut self,
         argument: &'static str,
-        output: &'a mut impl Output<B, T>,
+        output: &'a mut (impl Output<B, T> + ?Sized),
     ) -> Result<SpanMut<T>> {
         let loan = output.__lend_mut(self.backend, argument)?;
         self.writable(argument, loan)
@@ -155,7 +182,7 @@ impl<'a, B: Backend> Call<'a, B> {
         &mut self,
         len: u64,
         argument: &'static str,
-        output: &'a mut impl Output<B, T>,
+        output: &'a mut (impl Output<B, T> + ?Sized),
     ) -> Result<SpanMut<T>> {
         let span = self.output(argument, output)?;
         Error::check_len(argument, span.len(), len).map(|()| span)

@@ -122,6 +122,9 @@ pub(crate) trait Device: Send + Sync {
     /// Allocates at least one byte, aligned to 256, for the stream's later work.
     fn allocate(&self, bytes: usize) -> Result<u64>;
 
+    /// The address of a clear `Fault`, which the host and kernels can both use for as long as the device lives.
+    fn new_record(&self) -> Result<u64>;
+
     /// Frees an allocation once the work of the stream and of its `guests` is done. It waits only for those.
     ///
     /// # Safety

@@ -1,6 +1,7 @@
 //! The one error type.
 
 use std::fmt::Debug;
+use std::ops::RangeInclusive;
 
 /// The result of a warpfold call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -90,6 +91,24 @@ pub enum Error {
         argument: &'static str,
         /// Where it comes from.
         problem: &'static str,
+    },
+
+    /// An item on the device that a kernel found not to be allowed, such as an offset past the end of its input.
+    ///
+    /// The kernel has stayed in bounds, its results are unspecified, and the queue works as before. A one-call form returns this
+    /// itself. After a plan's `run` or a graph's replay, the queue's next [`synchronize`](crate::Queue::synchronize) or
+    /// [`download`](crate::Queue::download) returns it once, for the first such run.
+    #[error("`{argument}` has {value} at position {position}; it must be from {} to {}", allowed.start(), allowed.end())]
+    #[non_exhaustive]
+    BadData {
+        /// Which argument.
+        argument: &'static str,
+        /// Where in it. Of several bad items, this is any one.
+        position: usize,
+        /// The item.
+        value: i128,
+        /// What it may be there.
+        allowed: RangeInclusive<u64>,
     },
 
     /// An allocation failed.

@@ -23,13 +23,13 @@
 //! ```
 //!
 //! The plans come from [`DeviceSelect`], [`DevicePartition`], [`DeviceReduce`], [`DeviceScan`],
-//! [`DeviceRadixSort`], [`DeviceMergeSort`], [`DeviceMerge`], [`DeviceFind`] and [`DeviceHistogram`].
-//! [`kernels!`] compiles them for your own types and functions.
+//! [`DeviceRadixSort`], [`DeviceMergeSort`], [`DeviceMerge`], [`DeviceFind`], [`DeviceHistogram`] and
+//! [`DeviceSegmentedReduce`]. [`kernels!`] compiles them for your own types and functions.
 //!
 //! # Errors
 //!
 //! Every call checks its arguments before it enqueues anything. A refused call changes nothing, and its
-//! [`Error`] names the argument.
+//! [`Error`] names the argument. Offsets on the device cannot be checked then: see [`Error::BadData`].
 //!
 //! # What safe code must still do
 //!
@@ -70,6 +70,8 @@ mod device;
 #[cfg(not(target_arch = "nvptx64"))]
 mod error;
 #[cfg(not(target_arch = "nvptx64"))]
+mod faults;
+#[cfg(not(target_arch = "nvptx64"))]
 pub mod find;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod histogram;
@@ -92,6 +94,8 @@ pub mod reduce;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod scan;
 #[cfg(not(target_arch = "nvptx64"))]
+pub mod segmented;
+#[cfg(not(target_arch = "nvptx64"))]
 pub mod select;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod sort;
@@ -108,6 +112,7 @@ pub use {
     queue::Queue,
     reduce::DeviceReduce,
     scan::DeviceScan,
+    segmented::{DeviceSegmentedReduce, Segments},
     select::{DevicePartition, DeviceSelect},
     sort::DeviceRadixSort,
 };

@@ -1,9 +1,10 @@
 //! What the one-call forms share. Once warm, one adds to its plan's run only a trip to the pool for each result.
 
 use crate::device::{Device, lock};
+use crate::faults::Record;
 use crate::{Backend, Buffer, Queue, Result, TempStorage, ViewMut};
 use bytemuck::Pod;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use warpfold_kernels::ops::MAX_ITEM_BYTES;
 
 /// Larger temp storage goes back to the pool. Filling it again is nothing beside the work that needs it.
@@ -20,11 +21,12 @@ pub(crate) struct Spare<B> {
     /// Without its back end, or sharing a queue would need that to be `Send`.
     temp: Mutex<Option<TempStorage<()>>>,
     arena: Mutex<Option<Buffer<B, u8>>>,
+    pub(crate) records: Mutex<Vec<Arc<Record>>>,
 }
 
 impl<B> Default for Spare<B> {
     fn default() -> Self {
-        Self { temp: Mutex::default(), arena: Mutex::default() }
+        Self { temp: Mutex::default(), arena: Mutex::default(), records: Mutex::default() }
     }
 }
 
@@ -126,7 +128,7 @@ impl<B: Backend> Queue<B> {
             self.with_temp(temp_bytes, |temp| run(temp, &mut first, &mut second))?;
 
             let offset = (second.address() - first.address()) as usize;
-            let bytes = self.download(&whole.view().slice(..offset + size_of::<U>())?)?;
+            let bytes = self.read(&whole.view().slice(..offset + size_of::<U>())?)?;
             let (first, second) = (&bytes[..size_of::<T>()], &bytes[offset..]);
             Ok((bytemuck::pod_read_unaligned(first), bytemuck::pod_read_unaligned(second)))
         })

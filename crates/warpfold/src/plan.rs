@@ -36,7 +36,7 @@ impl<B: Backend, F> Plan<B, F> {
     pub(crate) fn new<T>(
         queue: &Queue<B>,
         max_items: usize,
-        size: fn(&Limits, u64) -> usize,
+        size: impl FnOnce(&Limits, u64) -> usize,
         load: impl FnOnce(&Entered<'_>) -> Result<F>,
     ) -> Result<Self> {
         let most = MOST_BYTES / size_of::<T>().max(1);

@@ -3,6 +3,7 @@
 use crate::backend::Stream;
 use crate::call::{Call, InputSpan};
 use crate::device::{Device, Entered, Opened};
+use crate::faults::Record;
 use crate::memory::Allocation;
 use crate::one_call::Spare;
 use crate::{Backend, Buffer, Error, Input, Output, Result, TempStorage};
@@ -22,6 +23,8 @@ pub struct Queue<B> {
     pub(crate) backend: B,
     pub(crate) device: Arc<dyn Device>,
     pub(crate) spare: Arc<Spare<B>>,
+    /// Where the runs of its plans report bad data.
+    pub(crate) faults: Arc<Record>,
 }
 
 impl<B: fmt::Debug> fmt::Debug for Queue<B> {
@@ -37,6 +40,7 @@ impl<B: Backend> Queue<B> {
             backend,
             device,
             spare: Arc::default(),
+            faults: Arc::default(),
         })
     }
 
@@ -84,8 +88,14 @@ impl<B: Backend> Queue<B> {
         unsafe { call.device().upload(output.address(), bytemuck::cast_slice(items)) }
     }
 
-    /// Waits for all queued work and copies `input` to the host.
+    /// Waits for all queued work and copies `input` to the host. It reports what [`Self::synchronize`] would.
     pub fn download<T: Pod>(&self, input: &impl Input<B, T>) -> Result<Vec<T>> {
+        let items = self.read(input)?;
+        self.take_fault().map(|()| items)
+    }
+
+    /// [`Self::download`] for warpfold's own use, which leaves any bad data to be reported later.
+    pub(crate) fn read<T: Pod>(&self, input: &(impl Input<B, T> + ?Sized)) -> Result<Vec<T>> {
         let mut call = self.waiting_call()?;
         let input = call.input("input", input)?;
         let len = Self::resolve(&call, input)?;
@@ -101,8 +111,14 @@ impl<B: Backend> Queue<B> {
         Ok(items)
     }
 
-    /// Waits for all queued work. A fault in it is reported here at the latest.
+    /// Waits for all queued work. A fault in it is reported here at the latest, and so is any [`Error::BadData`] that
+    /// the runs of its plans have found.
     pub fn synchronize(&self) -> Result<()> {
+        self.wait().and_then(|()| self.take_fault())
+    }
+
+    /// The wait alone.
+    pub(crate) fn wait(&self) -> Result<()> {
         Entered::new(&*self.device)?.wait()
     }
 
@@ -120,7 +136,7 @@ impl<B: Backend> Queue<B> {
 
     /// Waits until new memory is ready for any stream.
     pub(crate) fn complete<M>(&self, memory: M) -> Result<M> {
-        self.synchronize().map(|()| memory)
+        self.wait().map(|()| memory)
     }
 
     fn waiting_call(&self) -> Result<Call<'_, B>> {
@@ -146,7 +162,7 @@ impl<B: Backend> Queue<B> {
     }
 
     /// How many items of `input` count.
-    pub(crate) fn len<T: Pod>(&self, input: &impl Input<B, T>) -> Result<u64> {
+    pub(crate) fn len<T: Pod>(&self, input: &(impl Input<B, T> + ?Sized)) -> Result<u64> {
         let mut call = self.waiting_call()?;
         let input = call.input("input", input)?;
         Ok(Self::resolve(&call, input)? as u64)

@@ -10,6 +10,7 @@
 mod any_order;
 mod by_digit;
 mod copy;
+mod faults;
 mod fixed_order;
 mod gate;
 mod last_block;
@@ -21,6 +22,7 @@ mod tiling;
 
 pub use by_digit::DigitStates;
 pub(crate) use copy::{Workers, copy, each_part, write_indices};
+pub use faults::{Argument, Fault, Faults};
 pub use gate::Gate;
 pub use last_block::Partials;
 pub(crate) use phases::Phase;

@@ -2,6 +2,7 @@
 //! [`SpanMut`] is written, and carvers cut arrays from shared memory and from [`Temp`] storage.
 
 mod column;
+mod indices;
 mod joined;
 mod pointer;
 mod shared;
@@ -10,6 +11,7 @@ mod temp;
 
 pub use column::{Buffers, Payload, Pieces};
 pub(crate) use column::{Stage, by_width};
+pub use indices::IndexSpan;
 pub(crate) use joined::Joined;
 pub(crate) use pointer::{Global, SharedPointer, widest_access};
 pub use shared::{Shared, SharedCarver};
@@ -17,7 +19,7 @@ pub use span::{Span, SpanMut};
 pub use temp::Temp;
 
 /// The bytes of a cache line.
-const LINE: u32 = 128;
+pub(crate) const LINE: u32 = 128;
 
 /// `(start..end).step_by(step)` without the division that it begins with.
 pub(crate) fn strided<N>(start: N, end: N, step: N) -> impl Iterator<Item = N>

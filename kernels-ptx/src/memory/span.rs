@@ -1,7 +1,6 @@
 //! Arrays in global memory. Making one is unsafe, so that using one need not be.
 
-use super::{Global, LINE, strided};
-use crate::arch::{global, thread};
+use super::Global;
 use bytemuck::Pod;
 
 /// Items in global memory that a kernel may read.
@@ -75,16 +74,6 @@ impl<T: Pod> Span<T> {
         }
     }
 
-    /// Has so many `threads`, among which this has its `own` index, start to bring it all into L2. It must be less than 4 GiB.
-    pub(crate) fn prefetch_among(self, own: impl Fn() -> u32, threads: impl Fn() -> u32) {
-        let bytes = self.len as u32 * size_of::<T>() as u32;
-        for offset in strided(own() * LINE, bytes, threads() * LINE) {
-            thread::keep_rolled();
-            // SAFETY: the byte is in the span.
-            unsafe { global::prefetch(self.address() + u64::from(offset)) }
-        }
-    }
-
     /// Item `place` of a span that is shorter than 2^32, or its last one.
     #[inline(always)]
     #[track_caller]
@@ -137,6 +126,11 @@ impl<T: Pod> SpanMut<T> {
     /// As many items of another type as the same bytes hold.
     pub fn cast<U: Pod>(self) -> SpanMut<U> {
         SpanMut(self.0.cast())
+    }
+
+    /// The same items as another integer type if that has their size, and else none.
+    pub fn if_sized<U: Pod>(self) -> SpanMut<U> {
+        if size_of::<U>() == size_of::<T>() { self.realigned() } else { SpanMut::EMPTY }
     }
 
     /// As [`Span::realigned`].

@@ -14,7 +14,7 @@ pub(crate) use key::Equality;
 pub use key::Key;
 pub use order::Order;
 pub(crate) use recoded::Recoded;
-pub use reducers::{Extreme, Plus, PlusOf};
+pub use reducers::{Addition, Extreme, Plus, PlusOf};
 pub use sort_key::{KeyOf, RadixKey};
 pub use sort_order::{Direction, KeyOrder, SortOrder};
 pub use transforms::{Unchanged, Widened};

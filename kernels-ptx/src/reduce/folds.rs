@@ -1,7 +1,7 @@
 //! What a reduce computes.
 
-use crate::number::{Bits, Encoding, Number, SumOf, Word, WordOf};
-use crate::ops::{Order, Predicate, Reducer, Transform};
+use crate::number::{Number, SumOf, Word, WordOf};
+use crate::ops::{Addition, Order, PlusOf, Predicate, Reducer, Transform};
 use crate::tile::{Shape, ShapeOf, Source};
 use bytemuck::Pod;
 use core::marker::PhantomData;
@@ -21,8 +21,12 @@ pub trait Fold: Copy + 'static {
     type Second: Pod;
     /// Whether totals may be combined in any order.
     const COMMUTATIVE: bool = true;
-    /// Whether it adds `f32` totals, whose rounding errors would grow with the input.
-    const ADDS_F32: bool = false;
+    /// What is known of it if it adds. The rounding errors of `f32` totals would grow with the input.
+    const ADDITION: Option<Addition<Self::Total>> = None;
+    /// Whether [`Self::neutral`] gives one. Without, a kernel needs more registers.
+    const HAS_NEUTRAL: bool = true;
+    /// Whether its result is a `u64` that is at most the input's length, or all ones.
+    const GIVES_INDEX: bool = false;
 
     /// The total of 1 to 16 consecutive items, the first of which has index `first`.
     fn fold_vector(&self, items: &[Self::Item], first: u64) -> Self::Total;
@@ -59,7 +63,7 @@ impl<T: Number, S: SumOf<T>> Fold for Sum<T, S> {
     type Total = S;
     type Result = S;
     type Second = ();
-    const ADDS_F32: bool = matches!(S::ENCODING, Encoding::F32);
+    const ADDITION: Option<Addition<S>> = PlusOf::<T>::__ADDITION;
 
     #[inline(always)]
     fn fold_vector(&self, items: &[T], _: u64) -> S {
@@ -155,6 +159,7 @@ impl<T: Number> Fold for FirstIndex<T> {
     type Total = [u64; 2];
     type Result = u64;
     type Second = T;
+    const GIVES_INDEX: bool = true;
 
     #[inline(always)]
     fn fold_vector(&self, items: &[T], first: u64) -> [u64; 2] {
@@ -200,6 +205,7 @@ impl<T: Pod, P: Predicate<T>> Fold for Count<T, P> {
     type Total = u64;
     type Result = u64;
     type Second = ();
+    const GIVES_INDEX: bool = true;
 
     #[inline(always)]
     fn fold_vector(&self, items: &[T], _: u64) -> u64 {
@@ -237,7 +243,8 @@ impl<T: Pod, X: Transform<T>, R: Reducer<X::Output>> Fold for Custom<T, X, R> {
     type Result = X::Output;
     type Second = ();
     const COMMUTATIVE: bool = R::COMMUTATIVE;
-    const ADDS_F32: bool = matches!(R::__ADDITION, Some(addition) if addition.is_f32);
+    const ADDITION: Option<Addition<X::Output>> = R::__ADDITION;
+    const HAS_NEUTRAL: bool = false;
 
     #[inline(always)]
     fn fold_vector(&self, items: &[T], _: u64) -> X::Output {

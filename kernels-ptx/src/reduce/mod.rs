@@ -4,9 +4,12 @@
 //! index order. So the result does not depend on timing.
 
 mod folds;
+mod pieces;
+mod segmented;
 mod tuning;
 
 pub use folds::{Count, Custom, First, FirstAndLast, FirstIndex, Fold, NO_INDEX, Sum};
+pub use segmented::SegmentedReduce;
 
 use crate::arch::{math, thread};
 use crate::block;
@@ -75,19 +78,8 @@ impl<I: Source<Item = F::Item>, F: Fold> Kernel for Reduce<I, F> {
 }
 
 impl<I: Source<Item = F::Item>, F: Fold> Reduce<I, F> {
-    /// Folds this warp's share of the input. In order, the result is in lane 0; otherwise each lane has
-    /// a part.
+    /// Folds this warp's share of the input.
     fn fold_share(&self, input: I) -> Option<F::Total> {
-        let combine = |left, right| self.fold.combine(left, right);
-        let absorb = |total, part| {
-            let part = if F::COMMUTATIVE { part } else { warp::reduce(part, LANES, None, combine) };
-            join(total, part, combine)
-        };
-        let ragged = |end: I, start: u64| {
-            let lane = u64::from(warp::lane());
-            end.get(lane).map(|item| self.fold.fold_vector(&[item], start + lane))
-        };
-
         let input = Aligned::new(input);
         let own = thread::block_index() * warp::count() + warp::index();
         let warps = thread::grid_size() * warp::count();
@@ -99,27 +91,49 @@ impl<I: Source<Item = F::Item>, F: Fold> Reduce<I, F> {
             strided(u64::from(own) * share, u64::from(own + 1) * share, 1)
         };
 
-        // The only chain of any length is that of a lane's warp tiles, so that is where an `f32` sum needs `f64`.
-        let (mut total, mut earlier) = (self.fold.neutral(), -0.0_f64);
-        if own == 0 {
-            total = absorb(total, ragged(input.head, 0));
-        }
-        for index in warp_tiles {
-            let Some(loaded) = input.load(index) else { break };
-            if F::ADDS_F32 {
-                earlier +=
-                    total.replace(cast(-0.0_f32)).map_or(-0.0, |sum| cast::<_, f32>(sum).into());
-            }
-            for v in 0..Aligned::<I>::VECTORS {
-                total = absorb(
-                    total,
-                    loaded.with_vector(v, |items, first| self.fold.fold_vector(items, first)),
-                );
-            }
-        }
-        if own == warps - 1 {
-            total = absorb(total, ragged(input.tail, input.tail_start()));
-        }
-        if F::ADDS_F32 { total.map(|sum| combine(cast(earlier as f32), sum)) } else { total }
+        fold_warp_tiles(&self.fold, (&input, 0), warp_tiles, (|| own == 0, || own == warps - 1))
     }
+}
+
+/// Has the warp fold some `warp_tiles` of an `input` whose first item has the index `origin`, and either of its ragged ends. In
+/// order, the result is in lane 0; otherwise each lane has a part.
+#[inline(always)]
+fn fold_warp_tiles<I: Source, F: Fold<Item = I::Item>>(
+    fold: &F,
+    (input, origin): (&Aligned<I>, u64),
+    warp_tiles: impl Iterator<Item = u64>,
+    (has_head, has_tail): (impl Fn() -> bool, impl Fn() -> bool),
+) -> Option<F::Total> {
+    let adds_f32 = const { matches!(F::ADDITION, Some(addition) if addition.is_f32) };
+    let combine = |left, right| fold.combine(left, right);
+    let absorb = |total, part| {
+        let part = if F::COMMUTATIVE { part } else { warp::reduce(part, LANES, None, combine) };
+        join(total, part, combine)
+    };
+    let ragged = |end: I, start: u64| {
+        let lane = u64::from(warp::lane());
+        end.get(lane).map(|item| fold.fold_vector(&[item], origin + start + lane))
+    };
+
+    // The only chain of any length is that of a lane's warp tiles, so that is where an `f32` sum needs `f64`.
+    let (mut total, mut earlier) = (fold.neutral(), -0.0_f64);
+    if has_head() {
+        total = absorb(total, ragged(input.head, 0));
+    }
+    for index in warp_tiles {
+        let Some(loaded) = input.load(index) else { break };
+        if adds_f32 {
+            earlier += total.replace(cast(-0.0_f32)).map_or(-0.0, |sum| cast::<_, f32>(sum).into());
+        }
+        for v in 0..Aligned::<I>::VECTORS {
+            total = absorb(
+                total,
+                loaded.with_vector(v, |items, first| fold.fold_vector(items, origin + first)),
+            );
+        }
+    }
+    if has_tail() {
+        total = absorb(total, ragged(input.tail, input.tail_start()));
+    }
+    if adds_f32 { total.map(|sum| combine(cast(earlier as f32), sum)) } else { total }
 }

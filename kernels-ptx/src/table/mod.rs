@@ -92,6 +92,7 @@ pub mod histogram;
 pub mod merge;
 pub mod reduce;
 pub mod scan;
+pub mod segmented;
 pub mod select;
 pub mod sort;
 

@@ -2,7 +2,7 @@
 
 use super::{Items, Shape};
 use crate::arch::{global, thread};
-use crate::memory::{Span, widest_access};
+use crate::memory::{LINE, Span, strided, widest_access};
 use bytemuck::Pod;
 
 /// Anything that yields items by their index: an array, or something computed from arrays.
@@ -28,7 +28,17 @@ pub trait Source: Copy + 'static {
     fn is_aligned(&self, first: u64, width: u32) -> bool;
 
     /// Has the block start to bring it all into L2. It must be less than 4 GiB.
-    fn prefetch(&self);
+    fn prefetch(&self) {
+        self.prefetch_among(thread::index, thread::block_size);
+    }
+
+    /// The same by so many `threads`, among which this has its `own` index.
+    fn prefetch_among(&self, own: impl Fn() -> u32, threads: impl Fn() -> u32);
+
+    /// Starts to bring the line of one item into L2, if there is that item.
+    fn prefetch_item(&self, index: u64) {
+        self.part(index, 1).prefetch_among(|| 0, || 1);
+    }
 
     /// One item.
     ///
@@ -114,8 +124,20 @@ impl<T: Pod> Source for Span<T> {
         self.start().add(first).address.is_multiple_of(access as u64)
     }
 
-    fn prefetch(&self) {
-        self.prefetch_among(thread::index, thread::block_size);
+    fn prefetch_among(&self, own: impl Fn() -> u32, threads: impl Fn() -> u32) {
+        let bytes = self.len() as u32 * size_of::<T>() as u32;
+        for offset in strided(own() * LINE, bytes, threads() * LINE) {
+            thread::keep_rolled();
+            // SAFETY: the byte is in the span.
+            unsafe { global::prefetch(self.address() + u64::from(offset)) }
+        }
+    }
+
+    fn prefetch_item(&self, index: u64) {
+        if index < self.len() {
+            // SAFETY: the item is in the span.
+            unsafe { global::prefetch(self.start().add(index).address) }
+        }
     }
 
     #[inline(always)]
@@ -159,7 +181,7 @@ impl Source for Absent {
         true
     }
 
-    fn prefetch(&self) {}
+    fn prefetch_among(&self, _: impl Fn() -> u32, _: impl Fn() -> u32) {}
 
     unsafe fn read(&self, _: u64, _: u32) {}
 
@@ -207,8 +229,8 @@ impl Source for Unread {
         true
     }
 
-    fn prefetch(&self) {
-        self.bytes.prefetch();
+    fn prefetch_among(&self, own: impl Fn() -> u32, threads: impl Fn() -> u32) {
+        self.bytes.prefetch_among(own, threads);
     }
 
     unsafe fn read(&self, _: u64, _: u32) {}
@@ -250,8 +272,8 @@ impl<S: Source, const N: usize> Source for Grouped<S, N> {
         self.source.is_aligned(first.wrapping_mul(N as u64), width * N as u32)
     }
 
-    fn prefetch(&self) {
-        self.source.prefetch();
+    fn prefetch_among(&self, own: impl Fn() -> u32, threads: impl Fn() -> u32) {
+        self.source.prefetch_among(own, threads);
     }
 
     #[inline(always)]

@@ -92,6 +92,14 @@ pub fn same<T: Pod>(got: &[T], expected: &[T]) {
     same_bytes(bytemuck::cast_slice(got), bytemuck::cast_slice(expected), size_of::<T>());
 }
 
+/// Asserts that two values have the same bits, or are both NaN.
+#[track_caller]
+pub fn same_value<T: Item>(got: Option<T>, expected: Option<T>) {
+    if !(got.is_some_and(T::is_nan) && expected.is_some_and(T::is_nan)) {
+        same(got.as_slice(), expected.as_slice());
+    }
+}
+
 #[track_caller]
 fn same_bytes(got: &[u8], expected: &[u8], size: usize) {
     assert_eq!(got.len() / size, expected.len() / size, "the lengths differ");

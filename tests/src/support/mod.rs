@@ -8,9 +8,9 @@ mod trial;
 
 pub use backends::{Tested, keep_busy};
 pub use data::{Combine, Keep, Less, tile_items};
-pub use item::{Item, Nearest, same};
+pub use item::{Item, Nearest, same, same_value};
 pub use sweep::*;
-pub use trial::{Case, Check, Trial, property};
+pub use trial::{Case, Check, Guarded, Trial, property};
 
 /// Often enough to have a short input span many blocks.
 pub const REPEATS: usize = 5000;

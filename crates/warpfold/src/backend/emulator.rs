@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::{fmt, ptr};
 use warpfold_emulator::Launch;
 use warpfold_kernels::launch::{Geometry, Limits};
+use warpfold_kernels::segments::Fault;
 
 /// Runs the same kernel source on the CPU, for tests and machines without a GPU. It is meant for up to a
 /// few million items.
@@ -111,6 +112,7 @@ impl Stream for Emulator {
             emulator: self.clone(),
             launches: AtomicU64::new(0),
             fault: OnceLock::new(),
+            records: Mutex::default(),
         };
         Ok(Opened(self, Arc::new(device)))
     }
@@ -121,6 +123,16 @@ struct Emulated {
     launches: AtomicU64,
     /// A kernel that stopped halfway may have left owned temp storage dirty.
     fault: OnceLock<String>,
+    records: Mutex<Vec<u64>>,
+}
+
+impl Drop for Emulated {
+    fn drop(&mut self) {
+        for &record in &*lock(&self.records) {
+            // SAFETY: it is from `allocate`, and every plan that has it keeps the device.
+            unsafe { self.free(record, Guests::new()) }
+        }
+    }
 }
 
 fn pointer(address: u64) -> *mut u8 {
@@ -160,6 +172,10 @@ impl Device for Emulated {
         let address = memory.as_ptr().expose_provenance() as u64;
         lock(&self.emulator.context.allocations).insert(address, layout);
         Ok(address)
+    }
+
+    fn new_record(&self) -> Result<u64> {
+        self.allocate(size_of::<Fault>()).inspect(|&record| lock(&self.records).push(record))
     }
 
     unsafe fn free(&self, address: u64, _: Guests) {

@@ -224,7 +224,7 @@ impl<B: Backend> Queue<B> {
             let mut arena = arena.view_mut();
             let mut histograms = try_map(bins, |bins| arena.take(bins))?;
             self.with_temp(0, |temp| run(temp, histograms.each_mut()))?;
-            try_map(histograms, |histogram| self.download(&histogram))
+            try_map(histograms, |histogram| self.read(&histogram))
         })
     }
 }

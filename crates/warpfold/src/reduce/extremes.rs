@@ -9,12 +9,16 @@ use warpfold_kernels::ops::Order;
 use warpfold_kernels::reduce::{First, FirstAndLast, FirstIndex};
 use warpfold_kernels::table::reduce as table;
 
-fn least<T: Number>(order: Order<T>) -> First<T> {
+pub(crate) fn least<T: Number>(order: Order<T>) -> First<T> {
     First { order, identity: T::HIGHEST }
 }
 
-fn greatest<T: Number>(order: Order<T>) -> First<T> {
+pub(crate) fn greatest<T: Number>(order: Order<T>) -> First<T> {
     First { order: order.reversed(), identity: T::LOWEST }
+}
+
+pub(crate) fn ends<T: Number>(order: Order<T>) -> FirstAndLast<T> {
+    FirstAndLast(least(order), greatest(order))
 }
 
 /// The plans and one-call forms for one end of the order.
@@ -170,7 +174,7 @@ impl<B: Backend, T: Number> MinMax<B, T> {
         input: &impl Input<B, T>,
         (min, max): (&mut impl Output<B, T>, &mut impl Output<B, T>),
     ) -> Result<()> {
-        let fold = FirstAndLast(least(order), greatest(order));
+        let fold = ends(order);
         // SAFETY: both outputs are from this call.
         unsafe {
             self.plan().run_reduce(temp, input, fold, move |call| {

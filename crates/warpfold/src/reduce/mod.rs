@@ -11,6 +11,7 @@ mod sum;
 pub use by_key::{ReduceByKey, SumByKey};
 pub use custom::{CountIf, Reduce, TransformReduce};
 pub use extremes::{ArgMax, ArgMin, Max, Min, MinMax};
+pub(crate) use extremes::{ends, greatest, least};
 pub use sum::Sum;
 pub use warpfold_kernels::reduce::NO_INDEX;
 

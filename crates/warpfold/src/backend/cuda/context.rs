@@ -3,6 +3,7 @@
 use super::driver::{Driver, Handle, get};
 use super::modules::Modules;
 use super::pool::Pool;
+use super::records::Records;
 use crate::device::{Region, Restore, lock};
 use crate::{Error, Result};
 use std::sync::{Arc, Mutex, Weak};
@@ -31,6 +32,7 @@ struct Attributes {
 /// What warpfold leaves in a context.
 pub(super) struct Resident {
     pub(super) modules: Modules,
+    pub(super) records: Records,
     handle: Handle,
     /// The address of a small allocation, and what the driver said of it. A context's handle can be reused after it is
     /// destroyed, but a buffer ID never is, so this tells safely whether the context still lives.
@@ -88,7 +90,12 @@ impl Context {
             let new = || {
                 let address = get(|out| driver.cuMemAlloc_v2(out, 1))?;
                 let witness = (address, attributes(&driver, address)?);
-                Ok(Arc::new(Resident { modules: Modules::default(), handle, witness }))
+                Ok(Arc::new(Resident {
+                    modules: Modules::default(),
+                    records: Records::default(),
+                    handle,
+                    witness,
+                }))
             };
             let resident = resident.map_or_else(new, Ok::<_, Error>)?;
             let mut context =

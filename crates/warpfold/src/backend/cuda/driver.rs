@@ -70,6 +70,7 @@ driver! {
     fn cuPointerGetAttributes(count: u32, attributes: *const u32, values: *const *mut c_void, address: u64);
     fn cuMemAlloc_v2(address: *mut u64, bytes: usize);
     fn cuMemFree_v2(address: u64);
+    fn cuMemHostAlloc(address: *mut u64, bytes: usize, flags: u32);
     fn cuMemPoolCreate(pool: *mut Handle, properties: *const c_void);
     fn cuMemPoolSetAttribute(pool: Handle, attribute: u32, value: *const u64);
     fn cuMemPoolTrimTo(pool: Handle, bytes: usize);

@@ -4,6 +4,7 @@ mod context;
 mod driver;
 mod modules;
 mod pool;
+mod records;
 mod stream;
 
 pub(super) use driver::{Driver, Handle};
@@ -23,6 +24,8 @@ pub(super) struct Gpu {
     context: Arc<Context>,
     /// Allocations that were dropped while a graph capture forbade freeing them.
     unfreed: Mutex<Vec<(u64, Guests)>>,
+    /// The records of faults that it has taken from the context.
+    records: Mutex<Vec<u64>>,
 }
 
 impl Gpu {
@@ -49,6 +52,7 @@ impl Gpu {
             owner: Some(Box::new(owner)),
             context,
             unfreed: Mutex::default(),
+            records: Mutex::default(),
         }))
     }
 
@@ -127,6 +131,12 @@ impl Device for Gpu {
         self.sweep();
         // SAFETY: the stream is live, and the device was entered.
         self.enqueue(|driver, stream| unsafe { self.context.pool.allocate(driver, bytes, stream) })
+    }
+
+    fn new_record(&self) -> Result<u64> {
+        let record = self.context.resident.records.take(&self.context.driver)?;
+        lock(&self.records).push(record);
+        Ok(record)
     }
 
     unsafe fn free(&self, address: u64, guests: Guests) {
@@ -215,7 +225,10 @@ impl Drop for Gpu {
         };
         self.sweep();
         // Allocations that this queue was a guest of can no longer wait for it.
-        settle(self);
+        if settle(self) {
+            // SAFETY: they are from there, and no plan or kernel of this stream is left.
+            unsafe { self.context.resident.records.give_back(&mut lock(&self.records)) };
+        }
         // SAFETY: the stream is not used again.
         unsafe { self.stream.close(&self.context.driver) };
         drop(owner);

@@ -1,0 +1,8 @@
+//! Primitives over segments, on every back end.
+
+mod bad_data;
+mod cuts;
+mod known_answers;
+mod reductions;
+
+warpfold_tests::sweep!(reductions);
