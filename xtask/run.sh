@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the bundle on a GPU host. It needs the NVIDIA driver, and no Rust.
+# Runs the bundle on a GPU host. It needs the NVIDIA driver and xz, and no Rust.
 #
 #   run.sh test [FILTER]   each test program in the bundle, through cust and cudarc
 #   run.sh sanitize        compute-sanitizer's four tools over every kernel of each family in the bundle
@@ -11,7 +11,7 @@ set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 bin=$(mktemp -d)
 trap 'rm -rf "$bin"' EXIT
-tar -xzf "$here/programs.tar.gz" -C "$bin"
+tar -xJf "$here/programs.tar.xz" -C "$bin"
 
 sanitize() {
   local status=0 pids=() logs=() sweep=(--ignored --exact sweep::runs_on_cust)

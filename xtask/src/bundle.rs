@@ -43,9 +43,10 @@ pub fn run(filter: &Filter) -> Result<()> {
     fs::create_dir_all(&staging)?;
     fs::create_dir_all(&folder)?;
     files.iter().try_for_each(|(name, path)| fs::copy(path, staging.join(name)).map(drop))?;
-    let archive = folder.join("programs.tar.gz");
+    let archive = folder.join("programs.tar.xz");
     Command::new("tar")
-        .arg("-czf")
+        .env("XZ_OPT", "-T0 -2")
+        .arg("-cJf")
         .arg(&archive)
         .arg("-C")
         .arg(staging)
