@@ -38,7 +38,8 @@ impl Window {
         Self(carver.take_for_each_warp(4))
     }
 
-    /// Has the warp call `f` with each lane's piece of each batch that reaches into the one of these `windows` with this `index`. It stops at offsets that are out of order.
+    /// Has the warp call `f` with each lane's piece of each batch that reaches into the one of these `windows` with this `index`.
+    /// It stops at offsets that are out of order.
     #[inline(always)]
     pub(crate) fn each_batch(
         self,
