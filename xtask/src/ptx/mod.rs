@@ -1,5 +1,7 @@
 //! Regenerates and checks the PTX of the built-in kernels.
 
+mod registers;
+
 use crate::family::Family;
 use crate::shell::{root, work_folder};
 use crate::tools;
@@ -80,7 +82,7 @@ fn compile(family: Family) -> Result<Files> {
         .build()?
         .modules
         .into_iter()
-        .map(|module| (module.name + ".ptx", module.text))
+        .map(|module| (module.name + ".ptx", registers::reused(&module.text)))
         .collect())
 }
 
