@@ -3,8 +3,6 @@
 #include "shim.cuh"
 #include <cub/device/device_segmented_reduce.cuh>
 
-#define OFFSETS static_cast<const int*>(a.second_input)
-
 EXPORT(segmented_sum_f32, float, cub::DeviceSegmentedReduce::Sum(TEMP, in, out, a.height, OFFSETS, OFFSETS + 1, a.stream))
 EXPORT(row_sum_f32, float, cub::DeviceSegmentedReduce::Sum(TEMP, in, out, a.height, a.width, a.stream))
 EXPORT(row_arg_max_f32, float,

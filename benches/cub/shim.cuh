@@ -11,8 +11,10 @@ struct Args {
   size_t temp_bytes;
   void* input;
   void* second_input;
+  void* third_input;
   void* output;
   void* second_output;
+  void* third_output;
   void* count;
   cudaStream_t stream;
   double threshold, lo, hi;
@@ -33,6 +35,7 @@ struct Args {
 #define FLAGS static_cast<const unsigned char*>(a.second_input)
 #define VALUES static_cast<const T*>(a.second_input)
 #define SECOND_OUT static_cast<T*>(a.second_output)
+#define OFFSETS static_cast<const int*>(a.second_input)
 #define U32_IN static_cast<const unsigned*>(a.second_input)
 #define U32_OUT static_cast<unsigned*>(a.second_output)
 

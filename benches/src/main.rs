@@ -11,6 +11,10 @@
         feature = "reduce",
         feature = "scan",
         feature = "segmented",
+        feature = "segmented_scan",
+        feature = "segmented_sort",
+        feature = "runs",
+        feature = "top_k",
         feature = "select",
         feature = "sort"
     )),

@@ -1,7 +1,7 @@
 //! The card, and how a call is timed on it.
 
 use crate::cub::{Args, Cub};
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use bytemuck::Pod;
 use cust::device::{Device, DeviceAttribute};
 use cust::event::{Event, EventFlags};
@@ -138,7 +138,7 @@ impl Rig {
         Ok(times.into_iter().map(median).collect())
     }
 
-    /// Times `ours` beside CUB's `method`. Ours runs last, so its results are left to be checked.
+    /// Times `ours` beside CUB's `method`, unless that is empty. Ours runs last, so its results are left to be checked.
     pub fn race(
         &self,
         method: &str,
@@ -158,7 +158,8 @@ impl Rig {
         traffic: Traffic,
         mut ours: impl FnMut() -> warpfold::Result<()>,
     ) -> Result<Timing> {
-        let cub = self.cub.method(method)?;
+        let method = (!method.is_empty()).then(|| self.cub.method(method)).transpose()?;
+        let cub = |args: &mut Args| method.as_ref().context("CUB has no such method")?(args);
         args.stream = self.stream.as_inner() as usize;
         let sized = self.with_cub && cub(&mut args).is_ok();
         let temp = sized.then(|| self.queue.alloc::<u8>(args.temp_bytes.max(1)).ok()).flatten();

@@ -14,7 +14,11 @@ use crate::number::{Number, SumOf};
 use crate::ops::{self, PlusOf, Unchanged, Widened};
 use crate::reduce::{self, Count, Custom};
 use crate::scan::{self, OneRun, Runs};
-use crate::select::{FirstOfRun, Keys, Passes, Positions, Select, Totals, Values, WithKeys};
+use crate::segments::Marks;
+use crate::select::{
+    FirstOfRun, Keys, Lengths, LongRuns, Passes, Positions, RunEdges, Select, ThreeWays, Totals,
+    Values, WithKeys,
+};
 use crate::tile::Absent;
 use crate::{find, merge, sort};
 use bytemuck::Pod;
@@ -71,6 +75,35 @@ crate::declare::declare_kinds! { $
         functions: [Predicate],
         kernels: [PartitionIf<Item, Predicate> = Select<Span<Item>, Absent, Passes<Predicate>, Keys<Item, true>>],
         enables: ["DevicePartition::if"],
+    }
+
+    PartitionFlaggedIf(Item, Flag, Predicate) where [Item: Pod, Flag: Pod, Predicate: ops::Predicate<Flag>] {
+        compiled: Predicate for [Item, Flag],
+        items: [Item, Flag],
+        functions: [Predicate],
+        kernels: [
+            PartitionFlaggedIf<Item, Flag, Predicate> = Select<Span<Flag>, Span<Item>, Passes<Predicate>, Values<Item, true>>
+        ],
+        enables: ["DevicePartition::flagged_if"],
+    }
+
+    PartitionThreeWay(Item, First, Second) where [Item: Pod, First: ops::Predicate<Item>, Second: ops::Predicate<Item>] {
+        compiled: First for [Item, Second],
+        items: [Item],
+        functions: [First, Second],
+        kernels: [PartitionThreeWay<Item, First, Second> = Select<Span<Item>, Absent, Passes<First>, ThreeWays<Item, Second>>],
+        enables: ["DevicePartition::three_way"],
+    }
+
+    RunLength(Key) where [Key: ops::Key] {
+        compiled: Key for [Key],
+        items: [Key],
+        functions: [],
+        kernels: [
+            RunLengthEncode<Key> = Select<Span<Key>, Absent, FirstOfRun, WithKeys<Key, Lengths>>,
+            NonTrivialRuns<Key> = Select<Span<Key>, Absent, RunEdges, LongRuns>,
+        ],
+        enables: ["DeviceRunLength::encode", "DeviceRunLength::non_trivial_runs"],
     }
 
     CountIf(Item, Predicate) where [Item: Pod, Predicate: ops::Predicate<Item>] {
@@ -174,6 +207,14 @@ crate::declare::declare_kinds! { $
         enables: ["DeviceScan::inclusive_sum_by_key", "DeviceScan::exclusive_sum_by_key"],
     }
 
+    SegmentedScan(Item, Reducer) where [Item: Pod, Reducer: ops::Reducer<Item>] {
+        compiled: Reducer for [Item],
+        items: [Item],
+        functions: [Reducer],
+        kernels: [SegmentedScan<Item, Reducer> = scan::Scan<Span<Item>, Marks, Unchanged, Reducer>],
+        enables: ["DeviceSegmentedScan::inclusive_scan", "DeviceSegmentedScan::exclusive_scan"],
+    }
+
     SortByKey(Item, KeyOf) where [Item: Pod, KeyOf: ops::KeyOf<Item>] {
         compiled: KeyOf for [Item],
         items: [Item],
@@ -213,6 +254,14 @@ crate::declare::declare_kinds! { $
             UpperBound<Key, Comparator> = find::Bound<Key, Comparator, true>,
         ],
         enables: ["DeviceFind::lower_bound_by", "DeviceFind::upper_bound_by"],
+    }
+
+    SegmentedSearch(Key, Comparator) where [Key: Pod, Comparator: ops::Comparator<Key>] {
+        compiled: Comparator for [Key],
+        items: [Key],
+        functions: [Comparator],
+        kernels: [SegmentedSearch<Key, Comparator> = find::SegmentedBound<Key, Comparator>],
+        enables: ["DeviceFind::segmented_lower_bound_by", "DeviceFind::segmented_upper_bound_by"],
     }
 
     FindIf(Item, Predicate) where [Item: Pod, Predicate: ops::Predicate<Item>] {

@@ -21,6 +21,7 @@ compile_error!(
 
 mod arch;
 mod block;
+pub mod copy;
 pub mod declare;
 pub mod find;
 mod grid;
@@ -44,4 +45,5 @@ pub mod select;
 pub mod sort;
 pub mod table;
 pub mod tile;
+pub mod top_k;
 mod warp;

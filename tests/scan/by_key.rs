@@ -1,13 +1,13 @@
 //! Scans within runs of equal keys against the reference. One built-in kernel serves keys of every size, so a case's
 //! variant picks the type of its keys.
 
-use crate::sums::{are_sums, expected};
+use crate::sums::expected;
 use bytemuck::Pod;
 use half::f16;
 use warpfold::{Compiled, Counted, DeviceScan, Key, Reducer, SumOf, kind};
 use warpfold_reference::{Scan, Value};
 use warpfold_tests::kernels::{Affine, Point, Then};
-use warpfold_tests::{Combine, Item, Tested, Trial, checks, properties, same};
+use warpfold_tests::{Combine, Item, Tested, Trial, are_sums, checks, properties, same};
 
 properties! {
     sums_in_the_item_type, 8 cases: checks!(own_sums: i8, u16, i32, u64, f32, f64);

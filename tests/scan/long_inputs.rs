@@ -1,10 +1,10 @@
 //! What shows only over many groups of tiles.
 
-use crate::sums::{are_sums, expected};
+use crate::sums::expected;
 use warpfold::{DeviceScan, Plus, Reducer};
 use warpfold_reference::Scan;
 use warpfold_tests::kernels::{Affine, Then};
-use warpfold_tests::{Tested, Trial, keep_busy, on_every_backend, same, tile_items};
+use warpfold_tests::{Tested, Trial, are_sums, keep_busy, on_every_backend, same, tile_items};
 
 on_every_backend!(
     a_prefix_crosses_any_number_of_groups,

@@ -2,7 +2,7 @@
 
 use warpfold::{Counted, DeviceScan, SumOf};
 use warpfold_reference::{Scan, Sum, Value};
-use warpfold_tests::{Item, Tested, Trial, checks, properties};
+use warpfold_tests::{Item, Tested, Trial, are_sums, checks, properties};
 
 properties! {
     sums_in_the_item_type, 16 cases: checks!(own_sums: u8, i8, u16, i16, u32, i32, u64, i64, f32, f64);
@@ -19,14 +19,6 @@ pub fn expected<T: Item>(items: &[T], heads: &[bool], is_exclusive: bool) -> Vec
         initial: Some(Sum::of(T::zeroed())),
     };
     if is_exclusive { scan.exclusive() } else { scan.inclusive() }
-}
-
-#[track_caller]
-pub fn are_sums<S: Value + std::fmt::Debug>(got: &[S], expected: &[Sum]) {
-    assert_eq!(got.len(), expected.len(), "the lengths differ");
-    if let Some(index) = (0..got.len()).find(|&index| !expected[index].matches(got[index])) {
-        panic!("item {index} is {:?}, not {:?}", got[index], expected[index]);
-    }
 }
 
 /// Every form that has an output, each with a length on the device.

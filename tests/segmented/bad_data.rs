@@ -2,7 +2,7 @@
 
 use warpfold::{Counted, DeviceSegmentedReduce, Error, Segments};
 use warpfold_tests::kernels::NonZeroMax;
-use warpfold_tests::{Tested, Trial, on_every_backend, refused};
+use warpfold_tests::{Tested, on_every_backend, refused, with_bad_bounds};
 
 on_every_backend!(
     the_error_names_the_position_and_the_value,
@@ -65,30 +65,19 @@ fn one_bad_offset_is_found_wherever_it_is<B: Tested>() {
 }
 
 fn random_bounds_stay_in_bounds<B: Tested>() {
-    let len = if B::ON_GPU { 1_000_000 } else { 20_000 };
-    for (seed, range) in [(0, len as u64), (1, 2 * len as u64), (2, u64::MAX), (3, 300)] {
-        let mut t =
-            Trial::<B>::new(B::new_queue(seed), warpfold_tests::Case { len, variant: 0, seed });
-        let bounds = Vec::from_iter((0..=len).map(|_| t.rng.u64(..range)));
-        let (input, bounds, mut output) =
-            (t.input(&vec![1_u32; len]), t.input(&bounds), t.output(len));
-        let plan = DeviceSegmentedReduce::sum::<u32, u32>(&t.queue, len, len).unwrap();
-        let (offsets, begins, ends) =
-            (bounds.view(), bounds.view().slice(1..).unwrap(), bounds.view().slice(..len).unwrap());
-        // Long ranges that happen to be in order are real work.
-        let forms = if range > 2 * len as u64 || range == 300 { 2 } else { 1 };
-        for segments in
-            [Segments::offsets(&offsets), Segments::ranges(&begins, &ends)].into_iter().take(forms)
-        {
-            let (queue, mut temp) =
-                (&t.queue, t.queue.temp_storage(plan.temp_storage_bytes()).unwrap());
-            plan.run(&mut temp, &input.view(), segments, &mut output.view_mut()).unwrap();
-            refused(queue.synchronize(), "at position");
-            output.read();
-            plan.run(&mut temp, &input.view(), Segments::rows(1), &mut output.view_mut()).unwrap();
-            output.expect(&vec![1; len]);
-        }
-    }
+    with_bad_bounds::<B>(|t, input, bad| {
+        let (plan, mut output) = (
+            DeviceSegmentedReduce::sum::<u32, u32>(&t.queue, input.len(), input.len()).unwrap(),
+            t.output(input.len()),
+        );
+        t.reports("at position", plan.temp_storage_bytes(), &mut |temp| {
+            plan.run(temp, input, bad, &mut output.view_mut())
+        });
+        t.with_temp(plan.temp_storage_bytes(), &mut |temp| {
+            plan.run(temp, input, Segments::rows(1), &mut output.view_mut())
+        });
+        output.expect(&t.queue.download(input).unwrap());
+    });
 }
 
 fn an_operator_sees_only_real_items<B: Tested>() {

@@ -1,7 +1,6 @@
-//! Primitives over segments, on every back end.
+//! Reductions of segments, on every back end.
 
 mod bad_data;
-mod cuts;
 mod known_answers;
 mod reductions;
 

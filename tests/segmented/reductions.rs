@@ -1,6 +1,5 @@
 //! Every reduction of segments against the reference.
 
-use crate::cuts::{Cut, with_segments};
 use bytemuck::Pod;
 use half::{bf16, f16};
 use warpfold::{
@@ -8,7 +7,9 @@ use warpfold::{
 };
 use warpfold_reference::{self as reference, Value, each_segment};
 use warpfold_tests::kernels::{Affine, HashStep, Then};
-use warpfold_tests::{Item, Tested, Trial, checks, properties, same, same_value};
+use warpfold_tests::{
+    Cut, Item, Tested, Trial, are_sums, checks, properties, same, same_value, with_segments,
+};
 
 properties! {
     sums_in_the_item_type, 32 cases: checks!(own_sums: u8, i16, i32, u64, f32, f64);
@@ -33,16 +34,8 @@ fn sums<B: Tested, T: Item, S: SumOf<T> + Value, I: Index + Item>(t: &mut Trial<
     });
     are_sums(
         &output.first(cut.ranges.len()),
-        each_segment(&items, &cut.ranges, |items| reference::sum(items, T::zeroed())),
+        &each_segment(&items, &cut.ranges, |items| reference::sum(items, T::zeroed())),
     );
-}
-
-#[track_caller]
-fn are_sums<S: Value + std::fmt::Debug>(got: &[S], expected: Vec<reference::Sum>) {
-    assert_eq!(got.len(), expected.len());
-    for (segment, (got, expected)) in got.iter().zip(expected).enumerate() {
-        assert!(expected.matches(*got), "segment {segment} has {got:?}, not {expected:?}");
-    }
 }
 
 /// Segments of a whole input of numbers.
@@ -62,7 +55,7 @@ fn own_sums<B: Tested, T: Item + SumOf<T>>(t: &mut Trial<B>) {
     let expected = each_segment(&items, &cut.ranges, |items| {
         reference::sum(&[&[initial], items].concat(), T::zeroed())
     });
-    are_sums(&t.queue.download(&got.unwrap()).unwrap(), expected);
+    are_sums(&t.queue.download(&got.unwrap()).unwrap(), &expected);
 }
 
 fn wide_sums<B: Tested, T: Item<Wide: Value>>(t: &mut Trial<B>) {

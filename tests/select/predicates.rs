@@ -11,6 +11,8 @@ properties! {
     partitions_by_predicate, 8 cases: checks!(partition_numbers);
     flags_of_any_type_decide, 6 cases:
         checks!(flagged_if_numbers: i8, half::f16, f32, u64; by (u8, [u8; 2], f32, [u16; 4], [u32; 3], [u8; 16], [f64; 3], [u8; 7]));
+    flags_of_any_type_partition, 4 cases:
+        checks!(partition_by_numbers: i8, half::f16, f32, u64; by (u8, [u8; 2], f32, [u16; 4], [u32; 3], [u8; 16], [u8; 7]));
     byte_flags_decide, 10 cases: checks!(flagged: u8, i16, [u8; 4], f64, [u8; 12], [u64; 2], [u8; 3], [f64; 3], [u16; 33], [u64; 64]);
 }
 
@@ -123,6 +125,39 @@ pub fn partition_if<B: Tested, T: Pod + Send + Sync, P>(
     let (mut output, mut count) = (t.output(items.len()), t.output(1));
     t.with_temp(plan.temp_storage_bytes(), &mut |temp| {
         plan.run(temp, &counted, &mut output.view_mut(), &mut count.view_mut(), predicate)
+    });
+    count.expect(&[selected as u64]);
+    output.expect(&expected);
+}
+
+fn partition_by_numbers<B: Tested, F: Item, T: Pod + Send + Sync>(t: &mut Trial<B>) {
+    let flags = t.numbers::<F>(t.len_of::<(F, T)>());
+    let (predicate, keep) = t.predicate(&flags);
+    partition_flagged_if::<B, T, F, _>(t, &flags, predicate, &*keep);
+}
+
+pub fn partition_flagged_if<B: Tested, T: Pod + Send + Sync, F: Pod + Sync, P>(
+    t: &mut Trial<B>,
+    flags: &[F],
+    predicate: P,
+    keep: Keep<'_, F>,
+) where
+    P: Predicate<F> + Compiled<kind::PartitionFlaggedIf, T, F>,
+{
+    let (items, (limit, len)) = (t.bits::<T>(flags.len()), t.limit(flags.len()));
+    let (expected, selected) = reference::partition(&items[..len], &flags[..len], keep);
+    let plan = DevicePartition::flagged_if(&t.queue, items.len()).unwrap();
+    let (input, flags, mut output, mut count) =
+        (t.input(&items), t.input(flags), t.output(items.len()), t.output(1));
+    t.with_temp(plan.temp_storage_bytes(), &mut |temp| {
+        plan.run(
+            temp,
+            &input.view(),
+            &Counted::new(&flags.view(), &limit),
+            &mut output.view_mut(),
+            &mut count.view_mut(),
+            predicate,
+        )
     });
     count.expect(&[selected as u64]);
     output.expect(&expected);

@@ -31,6 +31,7 @@ fn points<B: Tested>(t: &mut Trial<B>) {
     select::indices(t, &points, within, &keep);
     select::partition_if(t, &points, within, &keep);
     select::flagged_if::<B, [u32; 5], _, _>(t, &points, within, &keep);
+    select::partition_flagged_if::<B, [u32; 5], _, _>(t, &points, within, &keep);
     by_key::unique(t, &points);
     by_key::unique_by_key::<B, _, [u8; 3]>(t, &points);
     let values = t.bits::<i32>(points.len());

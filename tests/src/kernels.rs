@@ -206,6 +206,7 @@ warpfold::kernels! {
     SelectUnique(Digest);
     SelectUniqueByKey(Point, [u8; 3]);
     PartitionIf(Point, Within);
+    PartitionFlaggedIf([u32; 5], Point, Within);
     ReduceByKey(u16, [Affine; 1], Then);
     ReduceByKey(u16, [Affine; 16], Then);
     ReduceByKey(Point, i32, warpfold::Plus);
@@ -255,4 +256,18 @@ warpfold::kernels! {
     ScanByKey(u16, [Affine; 1], Then);
     ScanByKey(Point, [Affine; 1], Then);
     ScanSumByKey(Point, i16, i64);
+}
+
+#[cfg(feature = "segmented_scan")]
+warpfold::kernels! {
+    SegmentedScan(u32, SmallSum);
+    SegmentedScan([Affine; 1], Then);
+    SegmentedScan([Affine; 16], Then);
+}
+
+#[cfg(feature = "runs")]
+warpfold::kernels! {
+    RunLength(Point);
+    PartitionThreeWay(Point, Within, Table);
+    PartitionThreeWay([u64; 64], Table, Table);
 }

@@ -116,3 +116,6 @@ warpfold::kernels! {
     Search([u64; 64], ByBytes);
     FindIf(Point, crate::kernels::Within);
 }
+
+#[cfg(feature = "segmented_sort")]
+warpfold::kernels! { SegmentedSearch([u32; 5], ByBytes); }

@@ -5,6 +5,7 @@ use std::fmt;
 
 /// Primitives that share a kernel. Each has a folder of PTX, and a feature and a test program of its name.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[value(rename_all = "snake_case")]
 pub enum Family {
     /// With partition, unique and reduce by key
     Select,
@@ -17,6 +18,13 @@ pub enum Family {
     Merge,
     /// Reductions of rows and segments
     Segmented,
+    SegmentedScan,
+    /// With the searches in segments
+    SegmentedSort,
+    /// With nth
+    TopK,
+    /// Run lengths, the three-way partition and the copy of segments
+    Runs,
 }
 
 impl fmt::Display for Family {

@@ -1,5 +1,13 @@
 //! The list of cells. Each checks its answer against the reference before its time counts.
 
+#[cfg(any(
+    feature = "segmented",
+    feature = "segmented_scan",
+    feature = "segmented_sort",
+    feature = "runs",
+    feature = "top_k"
+))]
+mod cuts;
 #[cfg(feature = "histogram")]
 mod histogram;
 #[cfg(feature = "merge")]
@@ -10,14 +18,22 @@ mod ordering;
 mod reduce;
 #[cfg(feature = "select")]
 mod relatives;
+#[cfg(feature = "runs")]
+mod runs;
 #[cfg(feature = "scan")]
 mod scan;
 #[cfg(feature = "segmented")]
 mod segmented;
+#[cfg(feature = "segmented_scan")]
+mod segmented_scan;
+#[cfg(feature = "segmented_sort")]
+mod segmented_sort;
 #[cfg(feature = "select")]
 mod select;
 #[cfg(feature = "sort")]
 pub mod sort;
+#[cfg(feature = "top_k")]
+mod top_k;
 
 use crate::cub::Args;
 use crate::data::{Item, generate};
@@ -50,6 +66,10 @@ pub struct Line {
     pub run_len: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub segment_len: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub k: Option<usize>,
     pub extra: Option<&'static str>,
     pub us: Option<f64>,
     pub cub_us: Option<f64>,
@@ -111,6 +131,8 @@ impl Line {
             self.entropy.map(|entropy| format!("entropy={entropy}")),
             self.run_len.map(|run_len| format!("run_len={run_len}")),
             self.segment_len.map(|len| format!("segment_len={len}")),
+            self.rows.map(|rows| format!("rows={rows}")),
+            self.k.map(|k| format!("k={k}")),
             self.extra.map(|extra| format!("extra {extra}")),
         ];
         optional
@@ -196,6 +218,14 @@ pub fn all() -> Vec<Cell> {
         segmented::axes,
         #[cfg(feature = "segmented")]
         segmented::extras,
+        #[cfg(feature = "segmented_scan")]
+        segmented_scan::cells,
+        #[cfg(feature = "segmented_sort")]
+        segmented_sort::cells,
+        #[cfg(feature = "top_k")]
+        top_k::cells,
+        #[cfg(feature = "runs")]
+        runs::cells,
     ];
     lists.into_iter().flat_map(|cells| cells()).collect()
 }

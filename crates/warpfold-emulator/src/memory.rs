@@ -79,10 +79,12 @@ impl Thread<'_> {
             .borrow_mut()
             .record(range, second, |earlier| order.precedes(earlier, second.thread));
         drop(order);
-        recorded.map_or_else(
-            |first| self.fail(Fault::Race { space, address, first, second }),
-            |()| pointer,
-        )
+        match recorded.map_err(|first| Fault::Race { space, address, first, second }) {
+            Err(race) if space == Space::Shared => self.fail(race),
+            Err(race) => drop(grid.race.set(race)),
+            Ok(()) => {}
+        }
+        pointer
     }
 
     /// Lets other threads run, then accesses `N` bytes in one step.
@@ -213,4 +215,9 @@ pub fn load_acquire(address: u64) -> u64 {
 /// A fence that acquires and releases for the whole device.
 pub fn fence() {
     Thread::with(|thread| thread.block.order.borrow_mut().fence(thread.index as u16));
+}
+
+/// Lets this launch race on global memory, for input that is allowed to give unspecified values.
+pub fn excuse_races() {
+    Thread::with(|thread| thread.block.grid.excuses_races.set(true));
 }

@@ -19,24 +19,25 @@ impl Launch<'_> {
         if !(1..=1024).contains(&self.threads) || !self.threads.is_multiple_of(LANES as u32) {
             return Err(Fault::BlockSize(self.threads));
         }
-        run(self, kernel)
+        let mut rng = Rng::with_seed(self.seed);
+        let room = MOST_RESIDENT_THREADS / self.threads;
+        let resident = if rng.u8(..8) == 0 { 1 } else { rng.u32(2..=room) }.min(self.blocks);
+        // Short bursts interleave finely; long ones let one warp run far ahead of its block.
+        let longest_burst = [1, 8, 64, 4096][rng.usize(..4)];
+        let grid = Grid::new(self, kernel, rng.fork());
+        let outcome = run(&grid, (resident, longest_burst), rng);
+        grid.race.get().filter(|_| !grid.excuses_races.get()).cloned().map_or(outcome, Err)
     }
 }
 
-fn run(launch: &Launch<'_>, kernel: &dyn Fn()) -> Result<(), Fault> {
-    let mut rng = Rng::with_seed(launch.seed);
-    let room = MOST_RESIDENT_THREADS / launch.threads;
-    let resident = if rng.u8(..8) == 0 { 1 } else { rng.u32(2..=room) }.min(launch.blocks);
-    // Short bursts interleave finely; long ones let one warp run far ahead of its block.
-    let longest_burst = [1, 8, 64, 4096][rng.usize(..4)];
-    let grid = Grid::new(launch, kernel, rng.fork());
-
+fn run(grid: &Grid<'_>, (resident, longest_burst): (u32, u32), mut rng: Rng) -> Result<(), Fault> {
+    let launch = grid.launch;
     let mut lease = Lease::new((resident * launch.threads) as usize)?;
     let mut waiting = 0..launch.blocks;
     let mut blocks = Vec::new();
     loop {
         let starting = waiting.by_ref().take(resident as usize - blocks.len());
-        blocks.extend(starting.map(|index| Block::start(index, &grid, &mut lease.stacks)));
+        blocks.extend(starting.map(|index| Block::start(index, grid, &mut lease.stacks)));
         if blocks.is_empty() {
             return Ok(());
         }

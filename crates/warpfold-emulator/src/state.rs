@@ -2,9 +2,9 @@
 
 use crate::order::{Clock, Order};
 use crate::shadow::Shadow;
-use crate::{Access, LANES, Launch};
+use crate::{Access, Fault, LANES, Launch};
 use fastrand::Rng;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 
 /// Far more rounds of waiting than it takes for every resident warp to be picked.
@@ -30,6 +30,9 @@ pub(crate) struct Grid<'a> {
     pub(crate) shadows: Vec<RefCell<Shadow>>,
     /// Rounds of waiting loops since any warp did anything else.
     pub(crate) spins: Cell<u32>,
+    /// The first race on global memory. It waits for the end of the launch, as some thread may still excuse it.
+    pub(crate) race: OnceCell<Fault>,
+    pub(crate) excuses_races: Cell<bool>,
 }
 
 impl<'a> Grid<'a> {
@@ -42,6 +45,8 @@ impl<'a> Grid<'a> {
             stores: RefCell::default(),
             shadows: launch.regions.iter().map(|_| RefCell::default()).collect(),
             spins: Cell::new(0),
+            race: OnceCell::new(),
+            excuses_races: Cell::new(false),
         }
     }
 }

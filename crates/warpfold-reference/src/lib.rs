@@ -2,6 +2,7 @@
 
 mod histogram;
 mod reduce;
+mod runs;
 mod scan;
 mod segments;
 mod select;
@@ -11,9 +12,10 @@ mod value;
 
 pub use histogram::{EvenBins, channel, histogram_even, histogram_range};
 pub use reduce::{arg_max, arg_min, count_if, max, min, reduce, reduce_by_key};
+pub use runs::{repeat, runs};
 pub use scan::Scan;
-pub use segments::{between, each_segment, rows};
-pub use select::{flagged_if, indices, partition, select_if, unique_by_key};
-pub use sort::{NumberOrder, argsort, bounds, find_if, gather, merge, sort};
+pub use segments::{between, each_segment, pack, replace_segments, rows};
+pub use select::{flagged_if, indices, partition, select_if, three_way, unique_by_key};
+pub use sort::{NumberOrder, argsort, bounds, find_if, gather, merge, sort, top_k};
 pub use sum::{FloatSum, Sum, sum};
 pub use value::{Exact, Value};

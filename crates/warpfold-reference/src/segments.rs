@@ -25,3 +25,29 @@ pub fn each_segment<T: Sync, R: Send>(
 ) -> Vec<R> {
     segments.par_iter().map(|segment| f(&items[segment.clone()])).collect()
 }
+
+/// The `others`, with what `f` makes of each of the `segments` in that one's places. They must not overlap.
+pub fn replace_segments<T: Copy + Send>(
+    mut others: Vec<T>,
+    segments: &[Range<usize>],
+    f: impl Fn(Range<usize>) -> Vec<T> + Sync,
+) -> Vec<T> {
+    let parts: Vec<_> = segments.par_iter().map(|segment| f(segment.clone())).collect();
+    segments
+        .iter()
+        .zip(parts)
+        .for_each(|(segment, part)| others[segment.clone()].copy_from_slice(&part));
+    others
+}
+
+/// The `segments` of `items` end to end, and their offsets there.
+pub fn pack<T: Copy + Send + Sync>(items: &[T], segments: &[Range<usize>]) -> (Vec<T>, Vec<usize>) {
+    let ends = segments.iter().scan(0, |end, segment| {
+        *end += segment.len();
+        Some(*end)
+    });
+    (
+        segments.par_iter().flat_map_iter(|segment| &items[segment.clone()]).copied().collect(),
+        [0].into_iter().chain(ends).collect(),
+    )
+}

@@ -37,6 +37,25 @@ pub fn partition<T: Copy + Send + Sync, F: Copy + Sync>(
     (parts, selected)
 }
 
+/// The items that pass `first`, the others that pass `second`, and the rest.
+pub fn three_way<T: Copy + Send + Sync>(
+    items: &[T],
+    first: impl Fn(T) -> bool + Sync,
+    second: impl Fn(T) -> bool + Sync,
+) -> [Vec<T>; 3] {
+    [0, 1, 2].map(|part| {
+        select_if(items, |item| {
+            part == if first(item) {
+                0
+            } else if second(item) {
+                1
+            } else {
+                2
+            }
+        })
+    })
+}
+
 /// The first key of each run of equal keys, and its value.
 pub fn unique_by_key<K, V>(keys: &[K], values: &[V]) -> (Vec<K>, Vec<V>)
 where

@@ -35,6 +35,15 @@ pub fn argsort<K: Copy + Sync>(keys: &[K], less: impl Fn(K, K) -> bool + Sync) -
     indices
 }
 
+/// The first `k` of those indices, and then all ones for each that is missing.
+pub fn top_k<K: Copy + Sync>(
+    keys: &[K],
+    k: usize,
+    less: impl Fn(K, K) -> bool + Sync,
+) -> Vec<usize> {
+    argsort(keys, less).into_iter().chain(std::iter::repeat(usize::MAX)).take(k).collect()
+}
+
 /// The items at `indices`.
 pub fn gather<T: Copy + Send + Sync>(items: &[T], indices: &[usize]) -> Vec<T> {
     indices.par_iter().map(|&index| items[index]).collect()

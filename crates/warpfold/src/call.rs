@@ -1,7 +1,7 @@
 //! One call's arguments: each is checked as it is taken, before anything is enqueued.
 
 use crate::device::{Device, Entered, Function, Region};
-use crate::memory::{Allocation, Guard, Loan};
+use crate::memory::{Allocation, Guard, Loan, check_count};
 use crate::{Backend, Error, Input, Output, Queue, Result, Temp};
 use arrayvec::ArrayVec;
 use bytemuck::Pod;
@@ -12,8 +12,8 @@ use warpfold_kernels::memory::{Span, SpanMut, Temp as Storage};
 use warpfold_kernels::segments::{Fault, Faults};
 use warpfold_kernels::tile::Counted;
 
-/// A four-channel histogram with given edges has the most.
-const MOST_REGIONS: usize = 12;
+/// A search in ranges, with every argument counted, has the most.
+const MOST_REGIONS: usize = 17;
 
 /// A checked input.
 pub(crate) type InputSpan<T> = Counted<Span<T>>;
@@ -145,11 +145,7 @@ impl<'a, B: Backend> Call<'a, B> {
     /// A count on the device, which is one item.
     pub(crate) fn count(&mut self, count: &'a dyn Input<B, u64>) -> Result<Span<u64>> {
         let count = self.input("count", count)?;
-        Error::check_len("count", count.source.len(), 1)?;
-        if count.count.len() != 0 {
-            return Err(Error::unsupported("`count` is a `Counted`; it must be one plain item"));
-        }
-        Ok(count.source)
+        check_count("segments", count.source.len(), count.count.len() != 0).map(|()| count.source)
     }
 
     /// Lets its kernels report bad data in the `record` at that address.
@@ -158,12 +154,14 @@ impl<'a, B: Backend> Call<'a, B> {
     ///
     /// That must be one of the call's device.
     pub(crate) unsafe fn faults(&mut self, record: u64) -> Faults {
-        self.arguments.regions.push(Region {
-            address: record,
-            bytes: size_of::<Fault>() as u64,
-            writable: true,
-        });
-        self.arguments.names.push("the record of faults");
+        if self.arguments.regions.iter().all(|region| region.address != record) {
+            self.arguments.regions.push(Region {
+                address: record,
+                bytes: size_of::<Fault>() as u64,
+                writable: true,
+            });
+            self.arguments.names.push("the record of faults");
+        }
         // SAFETY: the caller's promise.
         Faults(unsafe { SpanMut::new(record, 1) })
     }
@@ -234,6 +232,20 @@ impl<'a, B: Backend> Call<'a, B> {
         }
         // SAFETY: the caller's promise.
         unsafe { self.device().fill(span.address(), span.len() as usize * size_of::<T>(), 0) }
+    }
+
+    /// Enqueues several launches of one kernel.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::launch`].
+    pub(crate) unsafe fn launch_all<K: Kernel>(
+        &mut self,
+        function: Function<K>,
+        launches: impl IntoIterator<Item = Launch<K>>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        launches.into_iter().try_for_each(|launch| unsafe { self.launch(function, &launch) })
     }
 
     /// Enqueues a kernel, after any fill of temp storage that it asked for.

@@ -41,6 +41,10 @@ impl Record {
             (Argument::Offsets, "offsets"),
             (Argument::Begins, "begins"),
             (Argument::Ends, "ends"),
+            (Argument::Lengths, "lengths"),
+            (Argument::Destinations, "destinations"),
+            (Argument::NeedleSegments, "needle_segments"),
+            (Argument::Ranks, "ranks"),
         ];
         let name = names.into_iter().find(|&(argument, _)| argument as u16 == fault.argument);
         Err(Error::BadData {

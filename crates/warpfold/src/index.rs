@@ -1,6 +1,8 @@
 //! The types of indices on the device.
 
+use crate::call::Named;
 use crate::{Error, Number, Result};
+use std::fmt::Debug;
 
 /// A type for indices: `u32`, `i32`, `u64` or `i64`. This trait is sealed.
 pub trait Index: Number + sealed::Greatest {}
@@ -23,10 +25,18 @@ indices!(u32, i32, u64, i64);
 
 /// Refuses a plan for `max_items` whose indices, which go up to `greatest`, would not fit in an `I`.
 pub(crate) fn check_fits<I: Index>(max_items: usize, greatest: usize) -> Result<()> {
-    if greatest as u64 <= I::__MAX {
+    check_holds::<I>(("max_items", max_items), greatest as u64)
+}
+
+/// Refuses an argument, which has this size, if indices up to `greatest` would not fit in an `I`.
+pub(crate) fn check_holds<I: Index>(
+    (argument, size): Named<impl Debug>,
+    greatest: u64,
+) -> Result<()> {
+    if greatest <= I::__MAX {
         return Ok(());
     }
     let needed =
         format!("few enough for indices of type {}; use 64 bits", std::any::type_name::<I>());
-    Err(Error::invalid("max_items", max_items, needed))
+    Err(Error::invalid(argument, size, needed))
 }

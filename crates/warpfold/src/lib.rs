@@ -23,8 +23,9 @@
 //! ```
 //!
 //! The plans come from [`DeviceSelect`], [`DevicePartition`], [`DeviceReduce`], [`DeviceScan`],
-//! [`DeviceRadixSort`], [`DeviceMergeSort`], [`DeviceMerge`], [`DeviceFind`], [`DeviceHistogram`] and
-//! [`DeviceSegmentedReduce`]. [`kernels!`] compiles them for your own types and functions.
+//! [`DeviceRadixSort`], [`DeviceMergeSort`], [`DeviceMerge`], [`DeviceFind`], [`DeviceHistogram`], [`DeviceTopK`] and
+//! [`DeviceRunLength`], and over [`Segments`] from [`DeviceSegmentedReduce`], [`DeviceSegmentedScan`],
+//! [`DeviceSegmentedSort`] and [`DeviceCopy`]. [`kernels!`] compiles them for your own types and functions.
 //!
 //! # Errors
 //!
@@ -66,6 +67,8 @@ pub mod backend;
 #[cfg(not(target_arch = "nvptx64"))]
 mod call;
 #[cfg(not(target_arch = "nvptx64"))]
+pub mod copy;
+#[cfg(not(target_arch = "nvptx64"))]
 mod device;
 #[cfg(not(target_arch = "nvptx64"))]
 mod error;
@@ -92,6 +95,8 @@ mod queue;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod reduce;
 #[cfg(not(target_arch = "nvptx64"))]
+pub mod run_length;
+#[cfg(not(target_arch = "nvptx64"))]
 pub mod scan;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod segmented;
@@ -99,10 +104,13 @@ pub mod segmented;
 pub mod select;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod sort;
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod top_k;
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub use {
     backend::{Backend, Emulator},
+    copy::DeviceCopy,
     error::{Error, Result},
     find::DeviceFind,
     histogram::DeviceHistogram,
@@ -111,10 +119,12 @@ pub use {
     merge::{DeviceMerge, DeviceMergeSort},
     queue::Queue,
     reduce::DeviceReduce,
+    run_length::DeviceRunLength,
     scan::DeviceScan,
-    segmented::{DeviceSegmentedReduce, Segments},
+    segmented::{DeviceSegmentedReduce, DeviceSegmentedScan, DeviceSegmentedSort, Segments},
     select::{DevicePartition, DeviceSelect},
     sort::DeviceRadixSort,
+    top_k::DeviceTopK,
 };
 
 /// What [`kernels!`] expands to. Not part of the API.

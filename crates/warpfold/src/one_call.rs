@@ -1,8 +1,9 @@
 //! What the one-call forms share. Once warm, one adds to its plan's run only a trip to the pool for each result.
 
+use crate::call::{Call, Named};
 use crate::device::{Device, lock};
 use crate::faults::Record;
-use crate::{Backend, Buffer, Queue, Result, TempStorage, ViewMut};
+use crate::{Backend, Buffer, Input, Queue, Result, TempStorage, ViewMut};
 use bytemuck::Pod;
 use std::sync::{Arc, Mutex};
 use warpfold_kernels::ops::MAX_ITEM_BYTES;
@@ -40,6 +41,35 @@ impl<B: Backend> Queue<B> {
     /// Memory for a result. It holds anything, so whatever the run does not write must be cut off.
     pub(crate) fn unwritten<T: Pod>(&self, len: usize) -> Result<Buffer<B, T>> {
         self.buffer(len, |_, _| Ok(()))
+    }
+
+    /// Enqueues a fill of a `result` with one `byte`, for the places that a run leaves alone.
+    pub(crate) fn prefill<T: Pod>(&self, result: &mut Buffer<B, T>, byte: u8) -> Result<()> {
+        let mut call = Call::new(self)?;
+        let result = call.output("output", result)?.cast::<u8>();
+        // SAFETY: the result was checked.
+        if result.len() == 0 {
+            Ok(())
+        } else {
+            unsafe { call.device().fill(result.address(), result.len() as usize, byte) }
+        }
+    }
+
+    /// The same with a copy of an `input`.
+    pub(crate) fn precopy<T: Pod>(
+        &self,
+        result: &mut Buffer<B, T>,
+        (argument, input): Named<&impl Input<B, T>>,
+    ) -> Result<()> {
+        let mut call = Call::new(self)?;
+        let (input, result) = (call.input(argument, input)?.source, call.output("output", result)?);
+        let bytes = input.len().min(result.len()) as usize * size_of::<T>();
+        // SAFETY: both were checked, and have these bytes.
+        if bytes == 0 {
+            Ok(())
+        } else {
+            unsafe { call.device().copy(result.address(), input.address(), bytes) }
+        }
     }
 
     /// The first `len` items of a complete result, moved to memory of their own size if they fill under a quarter.
@@ -82,6 +112,24 @@ impl<B: Backend> Queue<B> {
         let keys =
             self.result_of((capacity, len), temp_bytes, |temp, keys| run(temp, keys, &mut values))?;
         Ok((keys, self.fitted(values, len)?))
+    }
+
+    /// Has `run` count its results with no room for them, and then write them.
+    pub(crate) fn expansion<T: Pod>(
+        &self,
+        temp_bytes: usize,
+        mut run: impl FnMut(
+            &mut TempStorage<B>,
+            &mut Buffer<B, T>,
+            &mut ViewMut<'_, B, u64>,
+        ) -> Result<()>,
+    ) -> Result<Buffer<B, T>> {
+        let mut nothing = self.unwritten(0)?;
+        let len = self.scalar_of(temp_bytes, |temp, count| run(temp, &mut nothing, count))?;
+        // Bad data may have made the count anything.
+        self.take_fault()?;
+        let mut output = self.unwritten(len as usize)?;
+        self.scalar_of(temp_bytes, |temp, count| run(temp, &mut output, count)).map(|_| output)
     }
 
     /// Has `run` enqueue a plan that needs `bytes` of temp storage.

@@ -171,8 +171,8 @@ impl<B: Backend> Queue<B> {
     /// The same of two parallel inputs, where the lower count decides.
     pub(crate) fn common_len<T: Pod, U: Pod>(
         &self,
-        first: &impl Input<B, T>,
-        second: &impl Input<B, U>,
+        first: &(impl Input<B, T> + ?Sized),
+        second: &(impl Input<B, U> + ?Sized),
     ) -> Result<u64> {
         Ok(self.len(first)?.min(self.len(second)?))
     }

@@ -49,6 +49,7 @@ pub(crate) mod global {
         address
     }
 
+    pub(crate) use memory::excuse_races;
     pub(crate) use write as stream;
 
     #[track_caller]
@@ -135,6 +136,11 @@ pub(crate) mod atomic {
     #[track_caller]
     pub(crate) unsafe fn add_u32(address: u64, value: u32) {
         update_u32(Space::Global, address, |old| old.wrapping_add(value));
+    }
+
+    #[track_caller]
+    pub(crate) unsafe fn or_u32(address: u64, value: u32) {
+        update_u32(Space::Global, address, |old| old | value);
     }
 
     #[track_caller]

@@ -206,6 +206,9 @@ pub(crate) mod global {
         access!("global.cs", u64, reg64);
     }
 
+    /// Tells the emulator that this launch's input allows unspecified values, so that a race is no fault.
+    pub(crate) fn excuse_races() {}
+
     /// Starts to bring the line at `address` into L2.
     pub(crate) unsafe fn prefetch(address: u64) {
         ptx!("prefetch.global.L2 [{}];", reg64 address);
@@ -279,6 +282,10 @@ pub(crate) mod atomic {
 
     pub(crate) unsafe fn add_u32(address: u64, value: u32) {
         ptx!("red.global.add.u32 [{}], {};", reg64 address, reg32 value);
+    }
+
+    pub(crate) unsafe fn or_u32(address: u64, value: u32) {
+        ptx!("red.global.or.b32 [{}], {};", reg64 address, reg32 value);
     }
 
     pub(crate) unsafe fn add_u64(address: u64, value: u64) {

@@ -100,6 +100,46 @@ impl<T: Pod> Exchange<T> {
         }
     }
 
+    /// Writes the items with the `first` flags, then those with the `second` alone, and then all other places.
+    /// Each part keeps its order. It returns the lengths of the first two.
+    #[inline(always)]
+    pub(crate) fn partition_three_ways<S: Shape>(
+        self,
+        items: &Items<T, S>,
+        [first, second]: [Flags; 2],
+    ) -> [u32; 2] {
+        assert!(S::ITEMS <= self.0.len());
+        let second = second & !first;
+        let firsts = Ranks::<S>::new(first, 0);
+        let seconds = Ranks::<S>::new(second, firsts.end());
+        for v in 0..S::VECTORS {
+            let (vector, ranks) = (items.vector(v), [firsts.of_vector(v), seconds.of_vector(v)]);
+            let third = seconds.end() + S::vector_start(v) - ranks[0] - (ranks[1] - firsts.end());
+            let [mut a, mut b, mut c] =
+                [ranks[0], ranks[1], third].map(|rank| self.0.start().add(rank));
+            for i in 0..S::WIDTH {
+                let (is_first, is_second) = (first.get(v, i), second.get(v, i));
+                // SAFETY: the three parts have a slot for each place between them.
+                unsafe {
+                    if is_first {
+                        a
+                    } else if is_second {
+                        b
+                    } else {
+                        c
+                    }
+                    .write(vector[i as usize])
+                }
+                (a, b, c) = (
+                    a.add(is_first.into()),
+                    b.add(is_second.into()),
+                    c.add((!is_first & !is_second).into()),
+                );
+            }
+        }
+        [firsts.end(), seconds.end() - firsts.end()]
+    }
+
     /// Fills `output` with the items from slot `first` on, as far as there are slots.
     pub(crate) fn copy_out(self, first: u32, output: SpanMut<T>) {
         let (from, into) = (self.0.start().add(first).cast::<u8>(), output.start().cast::<u8>());

@@ -4,6 +4,7 @@
 //! flags and exchanges have no barrier: each warp does its own part of the tile, so a warp may also make such a
 //! call on its own.
 
+mod best;
 mod exchange;
 mod head_flags;
 mod load;
@@ -17,6 +18,8 @@ mod sort;
 mod store;
 mod striped;
 
+pub use best::Best;
+pub(crate) use best::{Candidate, Contest};
 pub use exchange::Exchange;
 pub(crate) use head_flags::head_flags;
 pub(crate) use load::load;
@@ -25,8 +28,9 @@ pub use prefix_sum::PrefixSum;
 pub use radix_rank::RadixRank;
 pub(crate) use radix_rank::{Bucket, RADIX};
 pub use reduce::Reduce;
+pub(crate) use reduce::all_reduce;
 pub use scan::Scan;
 pub(crate) use scatter::Scatter;
 pub use sort::Sort;
-pub(crate) use store::store;
+pub(crate) use store::{store, store_flagged};
 pub(crate) use striped::{each_loaded, each_loaded_by};

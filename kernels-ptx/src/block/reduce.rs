@@ -48,3 +48,18 @@ impl<T: Pod> Reduce<T> {
         warp::reduce(part, warps.min(Self::MOST_WARPS), neutral, combine)
     }
 }
+
+/// Gives every thread what all have joined, after a barrier. `join` must not mind getting a part twice.
+#[inline(always)]
+pub(crate) fn all_reduce<T: Pod>(
+    by_warp: Shared<T>,
+    own: T,
+    nothing: T,
+    join: impl Fn(T, T) -> T + Copy,
+) -> T {
+    if let Some(of_warp) = warp::reduce(Some(own), LANES, Some(nothing), join) {
+        by_warp.set(warp::index(), of_warp);
+    }
+    thread::barrier();
+    warp::all_reduce(by_warp.nearest(warp::lane()), nothing, join)
+}

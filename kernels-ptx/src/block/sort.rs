@@ -4,13 +4,12 @@
 //! then finds its rank by a look at the few others in its bin. That takes the same time however long the keys are. If the
 //! bins are crowded, it goes digit by digit instead.
 
-use super::{PrefixSum, RADIX, RadixRank};
+use super::{PrefixSum, RADIX, RadixRank, all_reduce};
 use crate::arch::{atomic, math, thread};
 use crate::memory::{Shared, SharedCarver, strided};
 use crate::number::Word;
 use crate::tile::{self, BATCH_ROWS, Row};
 use crate::warp::{self, LANES};
-use bytemuck::Pod;
 
 /// The bins take the place of the ranking's counters, which are this many for each thread. Each holds two bins.
 type OwnBins = [u32; (RADIX / LANES) as usize];
@@ -53,16 +52,6 @@ fn count_before<W: Word>(count: u32, a: (W, u32), b: (W, u32)) -> u32 {
         ..8 => math::count_less(count, joined(a), joined(b)),
         _ => count + u32::from((a.0 < b.0) | (a.0 == b.0) & (a.1 < b.1)),
     }
-}
-
-/// Gives every thread what all have joined, after a barrier. `join` must not mind getting a part twice.
-#[inline(always)]
-fn of_block<T: Pod>(by_warp: Shared<T>, own: T, nothing: T, join: impl Fn(T, T) -> T + Copy) -> T {
-    if let Some(of_warp) = warp::reduce(Some(own), LANES, Some(nothing), join) {
-        by_warp.set(warp::index(), of_warp);
-    }
-    thread::barrier();
-    warp::all_reduce(by_warp.nearest(warp::lane()), nothing, join)
 }
 
 /// A tile's ordered bits, in registers. Past the end they repeat the last.
@@ -179,7 +168,7 @@ impl<W: Word> Sort<W> {
             let nothing = [!W::ZERO, W::ZERO];
             spread = nothing;
             Rows::<W>::each(len, |row| spread = joined(spread, [rows.bits[row.index]; 2]));
-            spread = of_block(self.spreads, spread, nothing, joined);
+            spread = all_reduce(self.spreads, spread, nothing, joined);
         }
 
         let span: u64 = spread[1].minus(spread[0]).into();
@@ -348,7 +337,7 @@ impl<W: Word> Sort<W> {
             seen = [seen[0] | bits, seen[1] | !bits];
         });
         let [set, clear] =
-            of_block(self.seen, seen, [W::ZERO; 2], |a, b| [a[0] | b[0], a[1] | b[1]]);
+            all_reduce(self.seen, seen, [W::ZERO; 2], |a, b| [a[0] | b[0], a[1] | b[1]]);
         let mut varying: u64 = (set & clear).into();
 
         let share = len.div_ceil(thread::block_size()) * LANES;

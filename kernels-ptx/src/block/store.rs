@@ -3,7 +3,7 @@
 use super::Exchange;
 use crate::arch::global;
 use crate::memory::{SpanMut, widest_access};
-use crate::tile::{Items, Shape, Source, WarpTile};
+use crate::tile::{Flags, Items, Shape, Source, WarpTile};
 use crate::warp;
 use bytemuck::Pod;
 
@@ -31,5 +31,31 @@ pub(crate) fn store<T: Pod, S: Shape>(
         warp::sync();
         let first = tile.origin().wrapping_add(places.start.into());
         exchange.copy_out(places.start, output.part(first, (places.end - places.start).into()));
+    }
+}
+
+/// Writes only the items that have a flag, one at a time.
+#[inline(always)]
+pub(crate) fn store_flagged<T: Pod, S: Shape>(
+    output: SpanMut<T>,
+    tile: &WarpTile<S>,
+    items: &Items<T, S>,
+    flags: Flags,
+) {
+    assert!(tile.input_len() <= output.len());
+    let (flags, vector_start) = (tile.trim(flags), WarpTile::<S>::rare_vector_start());
+    for v in 0..S::VECTORS {
+        let vector = items.vector(v);
+        for i in 0..S::WIDTH {
+            if flags.get(v, i) {
+                // SAFETY: the place holds an item, whose index is in the output.
+                unsafe {
+                    output
+                        .start()
+                        .offset(tile.origin().wrapping_add(vector_start(v).into()), i)
+                        .write(vector[i as usize])
+                }
+            }
+        }
     }
 }

@@ -2,6 +2,10 @@
 
 mod bound;
 mod first;
+mod groups;
+mod segmented;
 
 pub use bound::Bound;
 pub use first::First;
+pub use groups::Groups;
+pub use segmented::SegmentedBound;

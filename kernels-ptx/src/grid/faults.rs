@@ -3,7 +3,7 @@
 //! The record lies in host memory that the device can reach, so the host reads it with no copy once it has waited for the
 //! stream. The first thread to claim it fills it in, and it stays so until the host clears it.
 
-use crate::arch::atomic;
+use crate::arch::{atomic, global};
 use crate::memory::SpanMut;
 use bytemuck::{Pod, Zeroable};
 
@@ -15,6 +15,10 @@ pub enum Argument {
     Offsets,
     Begins,
     Ends,
+    Lengths,
+    Destinations,
+    NeedleSegments,
+    Ranks,
 }
 
 /// One item that is not within its bounds.
@@ -68,6 +72,7 @@ impl Faults {
     #[inline(always)]
     pub(crate) fn report(self, fault: Fault) {
         assert!(self.0.len() != 0);
+        global::excuse_races();
         // SAFETY: the record begins with this word. The load spares the bus an atomic for each later fault.
         if unsafe {
             atomic::load_u32(self.0.address()) == 0

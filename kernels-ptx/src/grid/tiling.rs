@@ -23,14 +23,9 @@ pub(crate) struct TileSize {
 }
 
 impl TileSize {
-    /// The gaps that align the vectors of `source`.
-    fn lead<S: Shape>(source: &impl Source) -> u32 {
-        source.items_to_alignment(S::WIDTH).wrapping_neg() % S::WIDTH
-    }
-
     /// How many warp tiles it takes; at least one.
     pub(crate) fn warp_tiles<S: Shape>(source: &impl Source) -> u64 {
-        (source.items() + u64::from(Self::lead::<S>(source))).div_ceil(S::ITEMS.into()).max(1)
+        (source.items() + u64::from(WarpTile::<S>::lead(source))).div_ceil(S::ITEMS.into()).max(1)
     }
 
     /// Tiles grow rather than pass this number, at which every multiprocessor has one or borrowed storage would be
@@ -64,7 +59,7 @@ impl TileSize {
         let (share, streams) = (steps * S::ITEMS, tiles > TILES_TO_STREAM * limits.multiprocessors);
         let prefetch_ahead = if streams { ahead / (warps * share) } else { 0 };
         (
-            Tiling { lead: Self::lead::<S>(source), steps, prefetch_ahead, is_capped: false },
+            Tiling { lead: WarpTile::<S>::lead(source), steps, prefetch_ahead, is_capped: false },
             tiles,
             warps,
         )
@@ -121,8 +116,14 @@ impl Tile {
     /// Starts to bring this tile or a later one into L2. Its block then waits less for its loads, which leaves more
     /// of its time on the multiprocessor for the look-back.
     pub(crate) fn prefetch(&self, source: &impl Source) {
+        let (first, len) = self.prefetched();
+        source.part(first, len).prefetch();
+    }
+
+    /// The first item of that tile, and their number.
+    pub(crate) fn prefetched(&self) -> (u64, u64) {
         let places = u64::from(self.places);
-        source.part(self.start + u64::from(self.tiling.prefetch_ahead) * places, places).prefetch();
+        (self.start + u64::from(self.tiling.prefetch_ahead) * places, places)
     }
 
     /// The share of this warp.

@@ -20,7 +20,7 @@ impl Pieces {
         Self::new(width as u32, size_of::<T>() as u32)
     }
 
-    const fn new(width: u32, bytes: u32) -> Self {
+    pub(crate) const fn new(width: u32, bytes: u32) -> Self {
         Self {
             width,
             count: bytes / width,
@@ -52,8 +52,9 @@ impl Pieces {
 
 /// What goes along with the keys.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Payload {
-    /// The values; in a radix sort, nothing stands for the indices of the keys. It may be the output too.
+    /// The values; in a radix sort or a segmented one, nothing stands for the indices of the keys. It may be the output too.
     pub input: Span<u8>,
     /// Where they go.
     pub output: SpanMut<u8>,

@@ -1,6 +1,6 @@
 //! Indices and offsets whose type only the host knows.
 
-use super::Span;
+use super::{Span, SpanMut};
 use crate::arch::global;
 use crate::number::{Bits, Encoding, Number};
 use core::array::from_fn;
@@ -84,6 +84,42 @@ impl IndexSpan {
                     self.narrow.start().add(position << u32::from(self.is_wide)).address,
                 )
             }
+        }
+    }
+}
+
+/// Integers of 32 or 64 bits that a kernel may write.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct IndexSpanMut {
+    /// Its length counts indices, however wide they are.
+    narrow: SpanMut<u32>,
+    is_wide: bool,
+}
+
+impl IndexSpanMut {
+    /// No indices, so that whatever is written is dropped.
+    pub const EMPTY: Self = Self { narrow: SpanMut::EMPTY, is_wide: false };
+
+    /// The same `indices`, whose type is forgotten.
+    pub fn new<I: Number>(indices: SpanMut<I>) -> Self {
+        const { assert!(!I::FLOAT && size_of::<I>() >= 4) };
+        Self { narrow: indices.cast().part(0, indices.len()), is_wide: size_of::<I>() == 8 }
+    }
+
+    pub(crate) fn len(self) -> u64 {
+        self.narrow.len()
+    }
+
+    /// Writes the low bits of `index`, unless the span is too short for it.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn set(self, position: u64, index: u64) {
+        if !self.is_wide {
+            self.narrow.set(position, index as u32);
+        } else if position < self.len() {
+            // SAFETY: it is in the span, at the width that this was made of.
+            unsafe { self.narrow.start().cast::<u64>().add(position).write(index) }
         }
     }
 }

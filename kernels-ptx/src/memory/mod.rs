@@ -11,7 +11,7 @@ mod temp;
 
 pub use column::{Buffers, Payload, Pieces};
 pub(crate) use column::{Stage, by_width};
-pub use indices::IndexSpan;
+pub use indices::{IndexSpan, IndexSpanMut};
 pub(crate) use joined::Joined;
 pub(crate) use pointer::{Global, SharedPointer, widest_access};
 pub use shared::{Shared, SharedCarver};

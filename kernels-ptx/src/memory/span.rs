@@ -128,11 +128,6 @@ impl<T: Pod> SpanMut<T> {
         SpanMut(self.0.cast())
     }
 
-    /// The same items as another integer type if that has their size, and else none.
-    pub fn if_sized<U: Pod>(self) -> SpanMut<U> {
-        if size_of::<U>() == size_of::<T>() { self.realigned() } else { SpanMut::EMPTY }
-    }
-
     /// As [`Span::realigned`].
     pub(crate) fn realigned<U: Pod>(self) -> SpanMut<U> {
         SpanMut(self.0.realigned())

@@ -1,15 +1,17 @@
-//! Merge, and the merge sort that is made of it.
+//! Merge, and the merge sort and the segmented sort that are made of it.
 //!
 //! The output is cut into tiles. A search finds where each begins in the inputs, and a block merges it in shared memory.
 //! Values follow their keys by index, so one kernel moves those of any type.
 //!
-//! Each tile has a block of its own. A grid that stays and strides over them is 8% slower, as its blocks drift apart in memory.
+//! Each tile has a block of its own, which measured faster than a grid that stays and strides over them.
 
+mod segmented;
 mod sort;
 mod splits;
 mod tiles;
 mod tuning;
 
+pub use segmented::{LongSort, SegmentedRequest};
 pub use sort::MergeSort;
 
 use crate::arch::math;

@@ -7,7 +7,7 @@
 use super::tiles::{Items, Merger, Outputs, Runs, Shared};
 use super::tuning::{self, Grid, Tuning};
 use crate::arch::{atomic, thread};
-use crate::grid::{self, Workers};
+use crate::grid::Workers;
 use crate::launch::{Bounds, Kernel, Launch, Limits};
 use crate::memory::{Buffers, Joined, Payload, Pieces, SharedCarver, Span, SpanMut, Stage, Temp};
 use crate::ops::Comparator;
@@ -16,7 +16,7 @@ use crate::warp::{self, LANES};
 use bytemuck::Pod;
 use core::ops::Range;
 
-const WAYS: usize = 4;
+pub(super) const WAYS: usize = 4;
 
 /// What one launch does.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,30 +64,31 @@ impl<K: Pod, C: Comparator<K>, const PAIRS: bool> Kernel for MergeSort<K, C, PAI
     }
 }
 
-/// The runs that a launch of the `sort` merges.
-struct Pass<'a, S> {
-    sort: &'a S,
-    len: u64,
+/// The runs of `len` items that one `pass` merges.
+pub(super) struct Pass<'a, K, C, const PAIRS: bool> {
+    pub(super) merger: &'a Merger<K, C, PAIRS, WAYS>,
+    pub(super) input: &'a Items<K>,
+    pub(super) pass: u32,
+    pub(super) len: u64,
 }
 
-impl<K: Pod, C: Comparator<K>, const PAIRS: bool> Runs<K> for Pass<'_, MergeSort<K, C, PAIRS>> {
+impl<K: Pod, C: Comparator<K>, const PAIRS: bool> Runs<K> for Pass<'_, K, C, PAIRS> {
     fn len(&self) -> u64 {
         self.len
     }
 
     #[inline(always)]
     fn group(&self, tile: u32) -> Range<u64> {
-        let (pass, whole) = (self.sort.pass, self.sort.run_len(self.sort.pass + 1));
-        let first = (u64::from(tile) >> (2 * pass)) * whole;
+        let whole = self.merger.tuning.run_len(self.pass + 1);
+        let first = (u64::from(tile) >> (2 * self.pass)) * whole;
         first..self.len.min(first + whole)
     }
 
     #[inline(always)]
     fn run(&self, group: &Range<u64>, way: u32) -> (Items<K>, u64) {
-        let (MergeSort { merger, input, pass, .. }, all) = (self.sort, group.end - group.start);
-        let [earlier, end] =
-            [way, way + 1].map(|way| all.min(u64::from(way) * self.sort.run_len(*pass)));
-        (merger.part(*input, group.start + earlier, end - earlier), earlier)
+        let (all, run_len) = (group.end - group.start, self.merger.tuning.run_len(self.pass));
+        let [earlier, end] = [way, way + 1].map(|way| all.min(u64::from(way) * run_len));
+        (self.merger.part(*self.input, group.start + earlier, end - earlier), earlier)
     }
 }
 
@@ -97,21 +98,24 @@ impl<K: Pod, C: Comparator<K>, const PAIRS: bool> MergeSort<K, C, PAIRS> {
     fn work(&self, shared: Shared<K, PAIRS, WAYS>, indices: [u32; 2]) -> bool {
         let (merger, len) = (&self.merger, self.len.resolve());
         let [tile, next] = indices.map(|index| index * self.tiles_of_block);
+        let runs = Pass { merger, input: &self.input, pass: self.pass, len };
         match self.step {
             Step::CopyIfEven | Step::CopyIfOdd => {
                 if (self.passes_done(len) % 2 == 1) == (self.step == Step::CopyIfOdd) {
-                    Self::copy(merger.part(self.input, 0, len), merger.outputs, Workers::grid());
+                    merger.copy(merger.part(self.input, 0, len), merger.outputs, Workers::grid());
                 }
                 return false;
             }
             _ if merger.first_of(tile) >= len => return false,
             Step::SortTiles => self.sort_tile(shared, tile, len),
-            _ if self.passes_done(len) < self.pass || len <= self.run_len(self.pass) => {
+            _ if self.passes_done(len) < self.pass
+                || len <= self.merger.tuning.run_len(self.pass) =>
+            {
                 return false;
             }
-            Step::Search => merger.split_tiles(&Pass { sort: self, len }, tile),
+            Step::Search => merger.split_tiles(&runs, tile),
             Step::Merge => {
-                if merger.merge_tile(shared, &Pass { sort: self, len }, tile) {
+                if merger.merge_tile(shared, &runs, tile) {
                     assert!(u64::from(self.pass) < self.failures.len());
                     // SAFETY: the word exists.
                     unsafe {
@@ -123,15 +127,10 @@ impl<K: Pod, C: Comparator<K>, const PAIRS: bool> MergeSort<K, C, PAIRS> {
         merger.first_of(next) < len
     }
 
-    /// That of a whole run after so many `passes`, which are at least one.
-    fn run_len(&self, passes: u32) -> u64 {
-        u64::from(self.merger.tuning.tile) << (2 * (passes - 1))
-    }
-
     /// How many passes of earlier launches came before any that crossed, or that `len` items had no need of.
     fn passes_done(&self, len: u64) -> u32 {
         let pass = warp::lane();
-        let is_needed = (1..self.pass).contains(&pass) && self.run_len(pass) < len;
+        let is_needed = (1..self.pass).contains(&pass) && self.merger.tuning.run_len(pass) < len;
         warp::ballot(pass == 0 || is_needed && self.failures.span().near(pass) == 0).trailing_ones()
     }
 
@@ -145,17 +144,9 @@ impl<K: Pod, C: Comparator<K>, const PAIRS: bool> MergeSort<K, C, PAIRS> {
         let own = merger.part(self.input, first, (len - first).min(merger.tuning.tile.into()));
         let mut merge = shared.merge.load(&Joined::new([own.keys]), || own.values.prefetch());
         if merge.sort(&merger.order) {
-            Self::copy(own, merger.outputs_of(tile), Workers::BLOCK);
+            merger.copy(own, merger.outputs_of(tile), Workers::BLOCK);
         } else {
             merger.write(merge, || Joined::new([own.values]), tile);
-        }
-    }
-
-    #[inline(always)]
-    fn copy(items: Items<K>, outputs: Outputs<K>, workers: Workers) {
-        grid::copy(items.keys.cast(), outputs.keys.cast(), workers);
-        if PAIRS {
-            grid::copy(items.values, outputs.values, workers);
         }
     }
 

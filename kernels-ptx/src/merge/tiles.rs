@@ -4,7 +4,7 @@ use super::splits;
 use super::tuning::Tuning;
 use crate::arch::thread;
 use crate::block::{self, each_loaded_by};
-use crate::grid::Stride;
+use crate::grid::{self, Stride, Workers};
 use crate::memory::{self, Joined, Pieces, SharedCarver, Span, SpanMut, by_width};
 use crate::ops::Comparator;
 use crate::tile::Source;
@@ -225,6 +225,15 @@ impl<K: Pod, C: Comparator<K>, const PAIRS: bool, const WAYS: usize> Merger<K, C
         Items {
             keys: items.keys.part(first, len),
             values: if PAIRS { items.values.part(first * bytes, len * bytes) } else { Span::EMPTY },
+        }
+    }
+
+    /// Has the `workers` copy `items` as they lie.
+    #[inline(always)]
+    pub(super) fn copy(&self, items: Items<K>, outputs: Outputs<K>, workers: Workers) {
+        grid::copy(items.keys.cast(), outputs.keys.cast(), workers);
+        if PAIRS {
+            grid::copy(items.values, outputs.values, workers);
         }
     }
 

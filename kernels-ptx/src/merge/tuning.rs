@@ -33,7 +33,7 @@ pub(super) struct Tuning {
     /// The results of a tile.
     pub(super) tile: u32,
     /// The warps that merge one.
-    warps: u32,
+    pub(super) warps: u32,
     /// The lanes that search for each split ahead of the merge, or 0 if nothing does.
     pub(super) team: u32,
     /// The tile that a block prefetches, counted from its own.
@@ -48,24 +48,14 @@ impl Tuning {
         len: u64,
         short_warps: impl Fn(&dyn Fn(u32) -> Self, u32) -> u32,
     ) -> Self {
-        let (bounds, bytes) = (bounds::<K, PAIRS, WAYS>(), |warps| {
-            SharedCarver::bytes(warps, Shared::<K, PAIRS, WAYS>::new)
-        });
-        let fits =
-            |&warps: &u32| warps * LANES <= bounds.threads && bytes(warps) <= limits.shared_bytes;
-        let of = |warps| Self {
-            tile: block::Merge::<K, PAIRS, WAYS>::capacity(warps),
-            warps,
-            team: 0,
-            prefetch_ahead: 0,
-        };
-        if let Some(one_tile) =
-            (2..).take_while(fits).map(of).find(|tuning| len <= tuning.tile.into())
-        {
+        let fitting = |warps| Self::of_warps::<K, PAIRS, WAYS>(limits, warps);
+        let of = |warps| fitting(warps).expect("no more warps than were found to fit");
+        if let Some(one_tile) = (2..).map_while(fitting).find(|tuning| len <= tuning.tile.into()) {
             return one_tile;
         }
-        let long = of([LONG_WARPS, 4].into_iter().find(fits).unwrap_or(2));
-        let resident = limits.resident(bounds, long.warps, bytes(long.warps));
+        let long = [LONG_WARPS, 4].into_iter().find_map(fitting).unwrap_or_else(|| of(2));
+        let bytes = SharedCarver::bytes(long.warps, Shared::<K, PAIRS, WAYS>::new);
+        let resident = limits.resident(bounds::<K, PAIRS, WAYS>(), long.warps, bytes);
         // Wider teams take fewer trips to memory, but read more of it.
         let samples = match long.tiles(len) / resident {
             // A block can search for its own splits as quickly as a launch would search for all.
@@ -78,9 +68,30 @@ impl Tuning {
         Self { team: (samples * WAYS) as u32, prefetch_ahead: PREFETCH_BYTES / bytes, ..long }
     }
 
-    /// Those of a sort of `len` items: one that sorts each tile, and one for each time that runs get four times as long.
+    /// That of blocks of so many `warps` that search for their own splits, if such a block fits. One of two warps always does.
+    pub(super) fn of_warps<K: Pod, const PAIRS: bool, const WAYS: usize>(
+        limits: &Limits,
+        warps: u32,
+    ) -> Option<Self> {
+        let fits = warps * LANES <= bounds::<K, PAIRS, WAYS>().threads
+            && SharedCarver::bytes(warps, Shared::<K, PAIRS, WAYS>::new) <= limits.shared_bytes;
+        let tile = block::Merge::<K, PAIRS, WAYS>::capacity(warps);
+        (fits || warps == 2).then_some(Self { tile, warps, team: 0, prefetch_ahead: 0 })
+    }
+
+    /// Those of a sort of `len` items.
     pub(super) fn passes(&self, len: u64) -> u32 {
-        1 + self.tiles(len).next_power_of_two().ilog2().div_ceil(2)
+        Self::passes_of(self.tiles(len))
+    }
+
+    /// Those of a sort of so many `tiles`: one that sorts each, and one for each time that runs get four times as long.
+    pub(super) fn passes_of(tiles: u32) -> u32 {
+        1 + tiles.next_power_of_two().ilog2().div_ceil(2)
+    }
+
+    /// That of a sort's whole run after so many `passes`, which are at least one.
+    pub(super) fn run_len(&self, passes: u32) -> u64 {
+        u64::from(self.tile) << (2 * (passes - 1))
     }
 
     /// The tiles of `len` results.

@@ -1,5 +1,6 @@
 //! Comparison of any built-in type as unsigned integers, so that one kernel serves each item size.
 
+use super::SortOrder;
 use crate::number::{Bits, Number, Word, WordOf};
 
 /// Maps a number to its *ordered bits*, an unsigned integer that compares as the number does. Those from 0 to
@@ -35,6 +36,14 @@ impl<T: Number> Order<T> {
             last: !WordOf::<T>::ZERO,
         };
         whole.between(whole.ordered_bits(T::LOWEST), whole.ordered_bits(T::HIGHEST))
+    }
+
+    /// All values in the `order` of a sort, where twins have some order among themselves. Only as many bits count as `T` has.
+    pub(crate) fn of_sort(order: SortOrder) -> Self {
+        let numbers = if order.is_descending { Self::rising().reversed() } else { Self::rising() };
+        let first =
+            if T::FLOAT && order.nan_first { numbers.last.plus(Word::ONE) } else { Word::ZERO };
+        numbers.between(first, first.minus(Word::ONE))
     }
 
     /// The part of this order between two of its ordered bits.

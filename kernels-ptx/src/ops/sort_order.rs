@@ -144,9 +144,9 @@ impl<T: Number> KeyOrder<T> {
         Self { mask: self.mask & mask, nan: self.nan & mask, ..*self }
     }
 
-    /// The integer with these ordered bits in a whole order.
-    pub(crate) fn integer(&self, bits: WordOf<T>) -> T {
-        T::from_word(bits ^ self.flip)
+    /// The key with these ordered bits in a whole order, if it has no twins.
+    pub(crate) fn plain_key(&self, bits: WordOf<T>) -> T {
+        T::from_word(Self::rising::<true>(T::from_word(bits ^ self.flip)))
     }
 
     /// Whether a whole order of integers is descending.

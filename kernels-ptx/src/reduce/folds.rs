@@ -21,8 +21,8 @@ pub trait Fold: Copy + 'static {
     type Second: Pod;
     /// Whether totals may be combined in any order.
     const COMMUTATIVE: bool = true;
-    /// What is known of it if it adds. The rounding errors of `f32` totals would grow with the input.
-    const ADDITION: Option<Addition<Self::Total>> = None;
+    /// Whether it adds `f32` totals, whose rounding errors would grow with the input.
+    const ADDS_F32: bool = false;
     /// Whether [`Self::neutral`] gives one. Without, a kernel needs more registers.
     const HAS_NEUTRAL: bool = true;
     /// Whether its result is a `u64` that is at most the input's length, or all ones.
@@ -49,7 +49,11 @@ pub trait Fold: Copy + 'static {
 
 /// Maps each item of a vector and combines them from the left.
 #[inline(always)]
-fn map_reduce<T: Copy, A>(items: &[T], map: impl Fn(T) -> A, combine: impl Fn(A, A) -> A) -> A {
+pub(super) fn map_reduce<T: Copy, A>(
+    items: &[T],
+    map: impl Fn(T) -> A,
+    combine: impl Fn(A, A) -> A,
+) -> A {
     items[1..].iter().fold(map(items[0]), |total, &item| combine(total, map(item)))
 }
 
@@ -63,7 +67,8 @@ impl<T: Number, S: SumOf<T>> Fold for Sum<T, S> {
     type Total = S;
     type Result = S;
     type Second = ();
-    const ADDITION: Option<Addition<S>> = PlusOf::<T>::__ADDITION;
+    const ADDS_F32: bool =
+        matches!(<PlusOf<T> as Reducer<S>>::__ADDITION, Some(Addition { is_f32: true, .. }));
 
     #[inline(always)]
     fn fold_vector(&self, items: &[T], _: u64) -> S {
@@ -243,7 +248,7 @@ impl<T: Pod, X: Transform<T>, R: Reducer<X::Output>> Fold for Custom<T, X, R> {
     type Result = X::Output;
     type Second = ();
     const COMMUTATIVE: bool = R::COMMUTATIVE;
-    const ADDITION: Option<Addition<X::Output>> = R::__ADDITION;
+    const ADDS_F32: bool = matches!(R::__ADDITION, Some(Addition { is_f32: true, .. }));
     const HAS_NEUTRAL: bool = false;
 
     #[inline(always)]

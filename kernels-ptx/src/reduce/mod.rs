@@ -4,7 +4,7 @@
 //! index order. So the result does not depend on timing.
 
 mod folds;
-mod pieces;
+mod portions;
 mod segmented;
 mod tuning;
 
@@ -104,7 +104,6 @@ fn fold_warp_tiles<I: Source, F: Fold<Item = I::Item>>(
     warp_tiles: impl Iterator<Item = u64>,
     (has_head, has_tail): (impl Fn() -> bool, impl Fn() -> bool),
 ) -> Option<F::Total> {
-    let adds_f32 = const { matches!(F::ADDITION, Some(addition) if addition.is_f32) };
     let combine = |left, right| fold.combine(left, right);
     let absorb = |total, part| {
         let part = if F::COMMUTATIVE { part } else { warp::reduce(part, LANES, None, combine) };
@@ -122,7 +121,7 @@ fn fold_warp_tiles<I: Source, F: Fold<Item = I::Item>>(
     }
     for index in warp_tiles {
         let Some(loaded) = input.load(index) else { break };
-        if adds_f32 {
+        if F::ADDS_F32 {
             earlier += total.replace(cast(-0.0_f32)).map_or(-0.0, |sum| cast::<_, f32>(sum).into());
         }
         for v in 0..Aligned::<I>::VECTORS {
@@ -135,5 +134,5 @@ fn fold_warp_tiles<I: Source, F: Fold<Item = I::Item>>(
     if has_tail() {
         total = absorb(total, ragged(input.tail, input.tail_start()));
     }
-    if adds_f32 { total.map(|sum| combine(cast(earlier as f32), sum)) } else { total }
+    if F::ADDS_F32 { total.map(|sum| combine(cast(earlier as f32), sum)) } else { total }
 }

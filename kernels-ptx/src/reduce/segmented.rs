@@ -1,21 +1,19 @@
 //! A reduce of each segment.
 //!
-//! Each warp folds the pieces in its window, and writes the result of each segment that lies there whole. Of a long segment
-//! that is cut between windows, it leaves the total of its piece in temp storage, and a second launch *joins* those. Warps
+//! Each warp folds the portions in its window, and writes the result of each segment that lies there whole. Of a long segment
+//! that is cut between windows, it leaves the total of its portion in temp storage, and a second launch *joins* those. Warps
 //! that waited for each other instead would start and end together, and leave memory idle in between.
 
-use super::pieces::fold_pieces;
+use super::folds::map_reduce;
+use super::portions::fold_portions;
 use super::{Fold, Results};
 use crate::arch::thread;
 use crate::launch::{Bounds, Kernel, Launch, Limits};
-use crate::memory::{SharedCarver, SpanMut, Temp};
-use crate::ops::Addition;
-use crate::segments::{Piece, Segments, Window, Windows};
+use crate::memory::{IndexSpanMut, SharedCarver, SpanMut, Temp};
+use crate::segments::{Portion, Segments, Window, Windows};
 use crate::tile::{Counted, Source};
 use crate::warp::{self, LANES};
 use bytemuck::Zeroable;
-
-const WARPS: u32 = 4;
 
 /// The kernel that folds each segment of `I` with `F`.
 #[derive(Clone, Copy)]
@@ -26,8 +24,8 @@ pub struct SegmentedReduce<I, F: Fold> {
     windows: Windows,
     results: SpanMut<F::Result>,
     seconds: SpanMut<F::Second>,
-    /// Takes the place of the `results`, if they are indices of 32 bits.
-    narrow: SpanMut<u32>,
+    /// Takes the place of the `results`, if they are indices.
+    indices: IndexSpanMut,
     cuts: Cuts<F::Total>,
     is_join: bool,
     fold: F,
@@ -37,11 +35,11 @@ pub struct SegmentedReduce<I, F: Fold> {
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Cuts<T> {
-    /// The total of its piece that goes on in the next window.
+    /// The total of its portion that goes on in the next window.
     open: SpanMut<T>,
-    /// That of its piece that began in an earlier window and ends here.
+    /// That of its portion that began in an earlier window and ends here.
     closing: SpanMut<T>,
-    /// How many earlier windows have a piece of that segment, or 0 if there is none.
+    /// How many earlier windows have a portion of that segment, or 0 if there is none.
     earlier: SpanMut<u32>,
     /// The index of that segment, its first item and its length.
     segments: SpanMut<[u64; 3]>,
@@ -61,7 +59,7 @@ impl<T: bytemuck::Pod> Cuts<T> {
 
 impl<I: Source<Item = F::Item>, F: Fold> Kernel for SegmentedReduce<I, F> {
     const BOUNDS: Bounds = Bounds {
-        threads: WARPS * LANES,
+        threads: Windows::WARPS * LANES,
         blocks: match (size_of::<F::Item>(), size_of::<F::Total>()) {
             (4, 4) if F::HAS_NEUTRAL => 6,
             (..=4, ..=8) | (8, 8) if F::HAS_NEUTRAL => 5,
@@ -79,7 +77,7 @@ impl<I: Source<Item = F::Item>, F: Fold> Kernel for SegmentedReduce<I, F> {
         if self.is_join {
             self.join(thread::block_index() * thread::block_size() + thread::index());
         } else {
-            self.fold_window(window, thread::block_index() * WARPS + warp::index());
+            self.fold_window(window, Window::of_warp());
         }
     }
 }
@@ -95,14 +93,13 @@ impl<I: Source<Item = F::Item>, F: Fold> SegmentedReduce<I, F> {
             cuts.open.put(index, self.fold.neutral().or_else(first).unwrap_or(Zeroable::zeroed()));
             cuts.earlier.put(index, 0);
         }
-        let segments = self.segments.resolve(&self.input);
         window.each_batch(
-            segments,
+            &self.segments,
             (self.windows, index),
             #[inline(always)]
-            |piece| {
-                let Piece { segment, first, len, earlier, is_last } = piece;
-                let total = fold_pieces(&self.fold, input, &piece);
+            |portion| {
+                let Portion { segment, first, len, earlier, is_last, .. } = portion;
+                let total = fold_portions(&self.fold, input, (first, len), earlier);
                 if is_last && earlier == 0 {
                     self.finish(segment, input.part(first, len), total);
                 } else if let Some(total) = total.filter(|_| len != 0) {
@@ -123,9 +120,9 @@ impl<I: Source<Item = F::Item>, F: Fold> SegmentedReduce<I, F> {
     fn join(&self, window: u32) {
         let (cuts, index) = (&self.cuts, u64::from(window));
         let len = cuts.earlier.span().get(index).map_or(0, |earlier| u64::from(earlier).min(index));
-        let piece = Piece { segment: 0, first: index - len, len, earlier: 0, is_last: true };
         if let Some(earlier) =
-            fold_pieces(&Totals(self.fold), cuts.open.span(), &piece).filter(|_| len != 0)
+            fold_portions(&Totals(self.fold), cuts.open.span(), (index - len, len), 0)
+                .filter(|_| len != 0)
         {
             let [segment, first, len] = cuts.segments.span().nearest(index);
             let total = self.fold.combine(earlier, cuts.closing.span().nearest(index));
@@ -137,50 +134,46 @@ impl<I: Source<Item = F::Item>, F: Fold> SegmentedReduce<I, F> {
     #[inline(always)]
     fn finish(&self, segment: u64, items: I, total: Option<F::Total>) {
         let (result, second) = self.fold.finish(total.filter(|_| items.items() != 0), &items);
-        self.results.set(segment, result);
         self.seconds.set(segment, second);
         if F::GIVES_INDEX {
-            self.narrow.set(segment, bytemuck::cast::<_, u64>(result) as u32);
+            self.indices.set(segment, bytemuck::cast(result));
+        } else {
+            self.results.set(segment, result);
         }
-    }
-
-    fn resident_warps(limits: &Limits) -> u32 {
-        WARPS * limits.resident_blocks::<Self>(WARPS, SharedCarver::bytes(WARPS, Window::new))
     }
 
     /// Takes what any run with at most so many items and segments would.
     pub fn reserve(limits: &Limits, temp: &mut Temp, max_items: u64, max_segments: u64) {
         Cuts::<F::Total>::new(
             temp,
-            Windows::new(Self::resident_warps(limits), max_items, max_segments).count(),
+            Windows::of_warps::<Self>(limits, max_items, max_segments).count,
         );
     }
 
-    /// The launches that fold each of the `segments` of `input`. Indices of 32 bits go to `narrow`, and the results are empty then.
+    /// The launches that fold each of the `segments` of `input`. Results that are indices go to `indices` instead.
     pub fn launches(
         limits: &Limits,
         temp: &mut Temp,
         (input, segments): (Counted<I>, Segments),
         fold: F,
-        ((results, seconds), narrow): (Results<F>, SpanMut<u32>),
+        ((results, seconds), indices): (Results<F>, IndexSpanMut),
     ) -> impl Iterator<Item = Launch<Self>> + use<I, F> {
-        let windows =
-            Windows::new(Self::resident_warps(limits), input.source.items(), segments.most());
-        let cut = if windows.may_cut(&segments) { windows.count() } else { 0 };
+        let windows = Windows::of_warps::<Self>(limits, input.source.items(), segments.most());
+        let cut = if windows.may_cut(&segments) { windows.count } else { 0 };
         let kernel = Self {
             input,
             segments,
             windows,
             results,
             seconds,
-            narrow,
+            indices,
             cuts: Cuts::new(temp, cut),
             is_join: false,
             fold,
         };
         let join = (cut != 0)
             .then(|| Launch::new(Self { is_join: true, ..kernel }, cut.div_ceil(LANES), 1));
-        [Launch::new(kernel, windows.count().div_ceil(WARPS), WARPS)].into_iter().chain(join)
+        [windows.launch(kernel)].into_iter().chain(join)
     }
 }
 
@@ -194,11 +187,11 @@ impl<F: Fold> Fold for Totals<F> {
     type Result = ();
     type Second = ();
     const COMMUTATIVE: bool = F::COMMUTATIVE;
-    const ADDITION: Option<Addition<F::Total>> = F::ADDITION;
+    const ADDS_F32: bool = F::ADDS_F32;
 
     #[inline(always)]
     fn fold_vector(&self, totals: &[F::Total], _: u64) -> F::Total {
-        totals[1..].iter().fold(totals[0], |left, &right| self.combine(left, right))
+        map_reduce(totals, |total| total, |left, right| self.combine(left, right))
     }
 
     fn neutral(&self) -> Option<F::Total> {

@@ -4,12 +4,15 @@ use crate::block;
 use crate::grid::Tile;
 use crate::memory::Span;
 use crate::ops::{Equality, Key};
+use crate::segments::Marks;
 use crate::tile::{Counted, Flags, Shape, Source, WarpTile};
 
 /// Cuts a scan's input into runs.
 pub trait Heads: Copy + 'static {
     /// Whether any item but the first can be a head.
     const HAS_KEYS: bool = true;
+    /// Whether any item can be outside all runs.
+    const HAS_OUTSIDE: bool = false;
     /// The size of key that the shape is to suit.
     const SHAPE_BYTES: usize;
     /// The most bytes that are read for an item.
@@ -27,8 +30,8 @@ pub trait Heads: Copy + 'static {
     /// Calls `Tile::prefetch` on what it reads.
     fn prefetch(&self, tile: &Tile);
 
-    /// Flags the first item of each run. The flags of gaps mean nothing.
-    fn flags<S: Shape>(&self, tile: &WarpTile<S>) -> Flags;
+    /// Flags the first item of each run, and the items that are outside all runs. The flags of gaps mean nothing.
+    fn flags<S: Shape>(&self, tile: &WarpTile<S>) -> [Flags; 2];
 }
 
 /// The whole input is one run.
@@ -55,8 +58,8 @@ impl Heads for OneRun {
 
     fn prefetch(&self, _: &Tile) {}
 
-    fn flags<S: Shape>(&self, tile: &WarpTile<S>) -> Flags {
-        tile.first_of_input()
+    fn flags<S: Shape>(&self, tile: &WarpTile<S>) -> [Flags; 2] {
+        [tile.first_of_input(), Flags::NONE]
     }
 }
 
@@ -98,9 +101,12 @@ impl<K: Source<Item: Key>> Heads for Runs<K> {
     }
 
     #[inline(always)]
-    fn flags<S: Shape>(&self, tile: &WarpTile<S>) -> Flags {
+    fn flags<S: Shape>(&self, tile: &WarpTile<S>) -> [Flags; 2] {
         let keys = block::load(&self.keys.source, tile);
-        block::head_flags(&self.keys.source, tile, &keys, |a, b| a.__same(b, self.equality))
+        [
+            block::head_flags(&self.keys.source, tile, &keys, |a, b| a.__same(b, self.equality)),
+            Flags::NONE,
+        ]
     }
 }
 
@@ -153,7 +159,36 @@ impl Heads for RunsOfNumbers {
     }
 
     #[inline(always)]
-    fn flags<S: Shape>(&self, tile: &WarpTile<S>) -> Flags {
+    fn flags<S: Shape>(&self, tile: &WarpTile<S>) -> [Flags; 2] {
         by_size!(self.flags(tile))
+    }
+}
+
+impl Heads for Marks {
+    const HAS_OUTSIDE: bool = true;
+    /// A word of marks for each lane covers no larger warp tile.
+    const SHAPE_BYTES: usize = 4;
+    const KEY_BYTES: usize = 0;
+
+    fn resolve(&self) -> Self {
+        *self
+    }
+
+    fn has_count(&self) -> bool {
+        false
+    }
+
+    fn items(&self) -> u64 {
+        u64::MAX
+    }
+
+    fn prefetch(&self, tile: &Tile) {
+        let (first, len) = tile.prefetched();
+        self.words_of(first, len).prefetch();
+    }
+
+    #[inline(always)]
+    fn flags<S: Shape>(&self, tile: &WarpTile<S>) -> [Flags; 2] {
+        Marks::flags(self, tile)
     }
 }

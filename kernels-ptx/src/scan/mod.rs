@@ -1,4 +1,4 @@
-//! Scan, in one pass: inclusive or exclusive, of a whole input or within each run of keys.
+//! Scan, in one pass: inclusive or exclusive, of a whole input, or within each run of keys or each segment.
 //!
 //! Each warp scans its share of a tile as if nothing came before it, and leaves that waiting in shared memory. A
 //! look-back then gives it the prefix to add on the way out. A warp overwrites only items that it has read, so the
@@ -148,10 +148,12 @@ where
 
         let (share, mut running) = (tile.share::<ShapeFor<I, H, T>>(), Running::new(Self::FILLER));
         for (offset, own) in share.steps::<ShapeFor<I, H, T>>() {
-            let heads = runs.flags(&own);
-            let (mut items, restarts) = self.operands(&own, &block::load(&input, &own), heads);
+            let [heads, outside] = runs.flags(&own);
+            let (mut items, restarts) =
+                self.operands(&own, &block::load(&input, &own), [heads, outside]);
             let open = running.scan(&mut items, restarts, op);
-            waiting.put(offset, &items, [open, heads]);
+            // No head is open, so both flags together can stand for an item that is outside.
+            waiting.put(offset, &items, [open | outside, heads | outside]);
         }
 
         // Nothing is combined with what follows the last item.
@@ -168,7 +170,8 @@ where
         for (offset, own) in share.steps::<ShapeFor<I, H, T>>() {
             let (items, flags) = waiting.get(offset);
             let [open, heads] = flags.unwrap_or([Flags::ALL, own.first_of_input()]);
-            let mut results = items.map_where(open, |item, is_open| {
+            let outside = if H::HAS_OUTSIDE { open & heads } else { Flags::NONE };
+            let mut results = items.map_where(open & !outside, |item, is_open| {
                 op.decode(if is_open { op.combine(prefix, item) } else { item })
             });
             let exchange = waiting.exchange::<ShapeFor<I, H, T>>(offset);
@@ -181,7 +184,16 @@ where
                     results = results.map_flagged(heads, |_| self.form.initial);
                 }
             }
-            block::store(exchange, self.output, &own, &results);
+            if H::HAS_OUTSIDE && outside.any_in_warp() {
+                block::store_flagged(
+                    self.output,
+                    &own,
+                    &results,
+                    Flags::from_vectors::<ShapeFor<I, H, T>>(|v| !outside.vector(v)),
+                );
+            } else {
+                block::store(exchange, self.output, &own, &results);
+            }
         }
         if share.input_len() == 0 && share.is_first() {
             self.write_total(&share, || self.form.initial);
@@ -194,17 +206,18 @@ where
         &self,
         own: &WarpTile<S>,
         items: &Items<I::Item, S>,
-        heads: Flags,
+        [heads, outside]: [Flags; 2],
     ) -> (Items<T, S>, Option<Flags>) {
         let mut operands = items.map(|item| self.op.encode(self.transform.apply(item)));
         if self.form.has_initial && (H::HAS_KEYS || own.begins_input()) {
             let initial = self.op.encode(self.form.initial);
-            operands = operands.map_flagged(own.trim(heads), |item| self.op.combine(initial, item));
+            operands = operands
+                .map_flagged(own.trim(heads & !outside), |item| self.op.combine(initial, item));
         }
         match Self::FILLER {
             Some(_) if own.is_whole() => (operands, None),
             Some(neutral) => (operands.map_flagged(own.gaps(), |_| neutral), None),
-            None => (operands, Some(heads | own.gaps())),
+            None => (operands, Some(heads | outside | own.gaps())),
         }
     }
 

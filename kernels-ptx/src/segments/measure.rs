@@ -1,10 +1,9 @@
 //! Ranges lie anywhere, so where each is on the path follows from the lengths of all before it.
 
-use super::{Form, Segments};
+use super::Segments;
 use crate::arch::thread;
 use crate::launch::{Bounds, Kernel, Launch, Limits};
 use crate::memory::{SharedCarver, SpanMut, Temp, strided};
-use crate::tile::{Counted, Unread};
 use crate::warp::{self, LANES};
 
 const WARPS: u32 = 8;
@@ -14,7 +13,6 @@ const WARPS: u32 = 8;
 #[repr(C)]
 pub struct Measure {
     segments: Segments,
-    input: Counted<Unread>,
     starts: SpanMut<u64>,
 }
 
@@ -25,17 +23,12 @@ impl Kernel for Measure {
     fn carve(&self, _: &mut SharedCarver) {}
 
     fn run(&self, (): ()) {
-        let segments = self.segments.resolve(&self.input);
+        let segments = self.segments.resolve();
         let (own, warps) =
             (thread::block_index() * WARPS + warp::index(), thread::grid_size() * WARPS);
         for batch in strided(own.into(), self.starts.len(), warps.into()) {
             let segment = batch * u64::from(LANES) + u64::from(warp::lane());
-            let len = if segment < segments.len {
-                let bounds = segments.clamped(segments.bounds(segment));
-                bounds.end.saturating_sub(bounds.start)
-            } else {
-                0
-            };
+            let (_, len) = segments.extent(segment);
             if let Some(items) = warp::reduce(Some(len), LANES, Some(0), u64::wrapping_add) {
                 self.starts.set(batch, items);
             }
@@ -54,16 +47,15 @@ impl Measure {
         ranges.div_ceil(LANES.into()) + 1
     }
 
-    /// If the `segments` are ranges, gives them room for their starts, and returns that and the launch that counts into it.
+    /// If the `segments` need it, gives them room for their starts, and returns that and the launch that counts into it.
     pub fn launch(
         limits: &Limits,
         temp: &mut Temp,
         segments: &mut Segments,
-        input: Counted<Unread>,
     ) -> Option<(SpanMut<u64>, Launch<Self>)> {
-        let starts = (segments.form == Form::Ranges).then(|| Self::take(temp, segments.most))?;
+        let starts = segments.are_measured().then(|| Self::take(temp, segments.most))?;
         segments.starts = starts.span();
         let blocks = limits.striding_blocks::<Self>(starts.len().div_ceil(WARPS.into()), WARPS, 0);
-        Some((starts, Launch::new(Self { segments: *segments, input, starts }, blocks, WARPS)))
+        Some((starts, Launch::new(Self { segments: *segments, starts }, blocks, WARPS)))
     }
 }

@@ -1,6 +1,7 @@
 //! How many windows a launch has, and how long they are.
 
-use super::{FEWEST_CUT, Form, OWN_STEPS, Segments};
+use super::Segments;
+use crate::launch::{Kernel, Launch, Limits};
 
 /// The steps of the shortest window.
 const FEWEST_STEPS: u64 = 512;
@@ -13,23 +14,36 @@ const WAVES: u32 = 2;
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Windows {
-    count: u32,
+    pub(crate) count: u32,
+    /// The steps that a segment takes for itself: its bounds and its result take as long as so many items.
+    pub(crate) own_steps: u32,
+    /// A shorter segment is never cut: it is one portion, of the window where it ends.
+    pub(crate) fewest_cut: u64,
 }
 
 impl Windows {
-    /// Those for up to so many `items` in so many `segments`, where so many warps are `resident` on the device. They never get fewer as those grow.
-    pub(crate) fn new(resident: u32, items: u64, segments: u64) -> Self {
-        let shortest = (items + OWN_STEPS * segments).div_ceil(FEWEST_STEPS);
-        Self { count: shortest.clamp(1, (WAVES * resident).into()) as u32 }
+    /// The warps of a block in which each has a window.
+    pub(crate) const WARPS: u32 = 4;
+
+    /// A window for each warp of `K`, for up to so many `items` in so many `segments`. They never get fewer as those grow.
+    pub(crate) fn of_warps<K: Kernel>(limits: &Limits, items: u64, segments: u64) -> Self {
+        let (own_steps, resident) = (16, Self::WARPS * limits.resident_blocks::<K>(Self::WARPS, 0));
+        let shortest = (items + u64::from(own_steps) * segments).div_ceil(FEWEST_STEPS);
+        Self {
+            count: shortest.clamp(1, (WAVES * resident).into()) as u32,
+            own_steps,
+            fewest_cut: 512,
+        }
     }
 
-    pub(crate) fn count(self) -> u32 {
-        self.count
+    /// The launch of such a `kernel`.
+    pub(crate) fn launch<K: Kernel>(self, kernel: K) -> Launch<K> {
+        Launch::new(kernel, self.count.div_ceil(Self::WARPS), Self::WARPS)
     }
 
-    /// Whether any of the `segments` may have pieces in several.
+    /// Whether any of the `segments` may have portions in several.
     pub(crate) fn may_cut(self, segments: &Segments) -> bool {
-        self.count > 1 && (segments.form != Form::Rows || segments.width >= FEWEST_CUT)
+        self.count > 1 && segments.longest() >= self.fewest_cut
     }
 
     /// The steps of each, with which they cover a `path` of so many.

@@ -1,6 +1,6 @@
 //! A warp's way through its stretch of the path.
 
-use super::{FEWEST_CUT, Form, OWN_STEPS, Resolved, Segments, Windows};
+use super::{Form, Resolved, Segments, Windows};
 use crate::arch::{math, thread};
 use crate::memory::{Shared, SharedCarver};
 use crate::warp::{self, LANES};
@@ -11,18 +11,21 @@ const BATCHES_AHEAD: u64 = 8;
 
 /// What one segment has within a window.
 #[derive(Clone, Copy)]
-pub(crate) struct Piece {
+pub(crate) struct Portion {
     pub(crate) segment: u64,
     /// The index of its first item in the input, and how many it has.
     pub(crate) first: u64,
     pub(crate) len: u64,
-    /// How many items the segment has in earlier windows, if it has any in this one.
+    /// How many items the segment has in earlier windows, if it has any in this one, and how many in all.
     pub(crate) earlier: u64,
+    pub(crate) whole: u64,
+    /// How many items the path has before it. Only [`Window::each_placed`] tells.
+    pub(crate) position: u64,
     /// Whether the segment ends here. Each ends in one window, also if it is empty.
     pub(crate) is_last: bool,
 }
 
-/// A warp's shared memory for its window. What is kept here takes no registers while the warp works on its pieces.
+/// A warp's shared memory for its window. What is kept here takes no registers while the warp works on its portions.
 #[derive(Clone, Copy)]
 pub struct Window(Shared<[u64; 2]>);
 
@@ -38,22 +41,44 @@ impl Window {
         Self(carver.take_for_each_warp(4))
     }
 
-    /// Has the warp call `f` with each lane's piece of each batch that reaches into the one of these `windows` with this `index`.
+    /// The index of the window in a launch that has one for each warp.
+    pub(crate) fn of_warp() -> u32 {
+        thread::block_index() * Windows::WARPS + warp::index()
+    }
+
+    /// Has the warp call `f` with each lane's portion of each batch that reaches into the one of these `windows` with this `index`.
     /// It stops at offsets that are out of order.
     #[inline(always)]
     pub(crate) fn each_batch(
         self,
-        segments: Resolved<'_>,
+        segments: &Segments,
         (windows, index): (Windows, u32),
-        mut f: impl FnMut(Piece),
+        f: impl FnMut(Portion),
     ) {
-        let path = segments.steps();
-        let len = windows.steps(path);
+        self.walk(Path { segments: segments.resolve(), windows, room: None }, index, f);
+    }
+
+    /// The same, but each portion has its position, and the path has `room` for only so many items. Segments past that are empty.
+    #[inline(always)]
+    pub(crate) fn each_placed(
+        self,
+        segments: &Segments,
+        (windows, index): (Windows, u32),
+        room: u64,
+        f: impl FnMut(Portion),
+    ) {
+        self.walk(Path { segments: segments.resolve(), windows, room: Some(room) }, index, f);
+    }
+
+    #[inline(always)]
+    fn walk(self, path: Path<'_>, index: u32, mut f: impl FnMut(Portion)) {
+        let (all, segments) = (path.steps(), path.segments);
+        let len = path.windows.steps(all);
         let steps = u64::from(index) * len..u64::from(index + 1).saturating_mul(len);
-        if steps.start >= path {
+        if steps.start >= all {
             return;
         }
-        let (batches, lanes) = (segments.batches_in(&steps, path), u64::from(LANES));
+        let (batches, lanes) = (path.batches_in(&steps, all), u64::from(LANES));
         segments.segments.prefetch(batches.start * lanes + u64::from(warp::lane()) * BATCHES_AHEAD);
         if warp::lane() == 0 {
             self.0.set(STEPS, [steps.start, steps.end]);
@@ -63,6 +88,10 @@ impl Window {
         }
         warp::sync();
 
+        let kept = || {
+            let [len, items] = self.0.nearest(LENGTHS);
+            Path { segments: Resolved { len, items, ..segments }, ..path }
+        };
         let mut done = 0_u32;
         loop {
             thread::keep_rolled();
@@ -71,41 +100,37 @@ impl Window {
             if batch >= end {
                 break;
             }
-            let Some(piece) = self.piece(segments.segments, batch, done == 0 || batch + 1 == end)
-            else {
+            let Some(portion) = self.portion(kept(), batch, done == 0 || batch + 1 == end) else {
                 break;
             };
-            f(piece);
+            f(portion);
             done += 1;
         }
 
         warp::sync();
         let [bad_batch, _] = self.0.nearest(BAD_BATCH);
         if bad_batch != u64::MAX {
-            self.resolved(segments.segments).report(bad_batch);
+            let (segments, segment) =
+                (kept().segments, bad_batch * lanes + u64::from(warp::lane()));
+            segments.report(segment, &segments.bounds(segment));
         }
     }
 
-    /// How many windows have a piece's `earlier` items. It may be asked during [`Self::each_batch`].
-    pub(crate) fn spanning(self, earlier: u64) -> u32 {
+    /// How many windows have the `items` of a segment that come before this one, or after it. It may be asked during a walk.
+    pub(crate) fn spanning(self, items: u64) -> u32 {
         let [start, end] = self.0.nearest(STEPS);
-        earlier.div_ceil((end - start).max(1)) as u32
+        items.div_ceil((end - start).max(1)) as u32
     }
 
+    /// The lane's portion of a `batch`. Only one at an edge of the window can have segments that reach out of it.
     #[inline(always)]
-    fn resolved(self, segments: &Segments) -> Resolved<'_> {
-        let [len, items] = self.0.nearest(LENGTHS);
-        Resolved { segments, len, items }
-    }
-
-    /// The lane's piece of a `batch`. Only one at an edge of the window can have segments that reach out of it.
-    #[inline(always)]
-    fn piece(self, segments: &Segments, batch: u64, is_at_edge: bool) -> Option<Piece> {
-        let (resolved, lane) = (self.resolved(segments), math::opaque(warp::lane()));
+    fn portion(self, path: Path<'_>, batch: u64, is_at_edge: bool) -> Option<Portion> {
+        let (resolved, segments, lane) =
+            (path.segments, path.segments.segments, math::opaque(warp::lane()));
         let segment = batch * u64::from(LANES) + u64::from(lane);
         let mut extent = resolved.bounds(segment);
         segments.prefetch(segment + BATCHES_AHEAD * u64::from(LANES));
-        if segments.form != Form::Rows && warp::ballot(!resolved.allows(&extent)) != 0 {
+        if resolved.has_bad(&extent) {
             if lane == 0 {
                 self.0.set(BAD_BATCH, [batch; 2]);
             }
@@ -116,52 +141,88 @@ impl Window {
         }
         let (is_last, first) = (segment < resolved.len, extent.start);
         let len = if is_last { extent.end.saturating_sub(first) } else { 0 };
-        let mut piece = Piece { segment, first, len, earlier: 0, is_last };
-        if is_at_edge {
-            let items_before = match segments.form {
+        let mut portion =
+            Portion { segment, first, len, earlier: 0, whole: len, position: 0, is_last };
+        if is_at_edge || path.room.is_some() {
+            let before = path.within_room(match segments.form {
                 Form::Rows => segment * segments.width,
                 Form::Offsets => first,
-                Form::Ranges => {
+                Form::Ranges | Form::Lengths => {
                     resolved.items_before(batch).wrapping_add(warp::inclusive_sum(len) - len)
                 }
-            };
+            });
+            let len = path.room.map_or(len, |room| len.min(room - before));
             let (start, steps) =
-                (items_before.wrapping_add(OWN_STEPS * (segment + 1)), self.0.nearest(STEPS));
+                (before.wrapping_add(path.own_steps(segment + 1)), self.0.nearest(STEPS));
             let end = start.saturating_add(len);
-            piece.is_last &= steps[0] < end && end <= steps[1];
-            if len < FEWEST_CUT {
-                piece.len = if piece.is_last { len } else { 0 };
+            portion.is_last &= steps[0] < end && end <= steps[1];
+            if len < path.windows.fewest_cut {
+                portion.len = if portion.is_last { len } else { 0 };
             } else {
                 let [from, to] = [start.max(steps[0]), end.min(steps[1])];
-                piece.earlier = if from < to { from - start } else { 0 };
-                (piece.first, piece.len) = (first + piece.earlier, to.saturating_sub(from));
+                portion.earlier = if from < to { from - start } else { 0 };
+                (portion.first, portion.len) = (first + portion.earlier, to.saturating_sub(from));
             }
-            // What `f` writes of a cut piece comes after what any lane wrote before.
+            portion.position = before.wrapping_add(portion.earlier);
+            // What `f` writes of a cut portion comes after what any lane wrote before.
             warp::sync();
         }
-        Some(piece)
+        Some(portion)
     }
 }
 
-impl Resolved<'_> {
-    fn steps_before(&self, batch: u64) -> u64 {
-        self.items_before(batch).wrapping_add(OWN_STEPS * u64::from(LANES) * batch)
+/// Segments laid end to end.
+#[derive(Clone, Copy)]
+struct Path<'a> {
+    segments: Resolved<'a>,
+    windows: Windows,
+    room: Option<u64>,
+}
+
+impl Path<'_> {
+    fn within_room(&self, items: u64) -> u64 {
+        self.room.map_or(items, |room| items.min(room))
     }
 
-    /// The batches that reach into a `window`. Each half of the warp searches for one end.
+    /// Those that so many `segments` take for themselves.
+    fn own_steps(&self, segments: u64) -> u64 {
+        u64::from(self.windows.own_steps) * segments
+    }
+
+    /// Its length.
     #[inline(always)]
-    fn batches_in(&self, window: &Range<u64>, path: u64) -> Range<u64> {
+    fn steps(&self) -> u64 {
+        let Resolved { len, .. } = self.segments;
+        if len == 0 {
+            0
+        } else {
+            self.within_room(self.segments.items_before(self.segments.batches()))
+                + self.own_steps(len)
+        }
+    }
+
+    #[inline(always)]
+    fn steps_before(&self, batch: u64) -> u64 {
+        self.within_room(self.segments.items_before(batch))
+            .wrapping_add(self.own_steps(u64::from(LANES) * batch))
+    }
+
+    /// The batches that reach into a `window` of a path of `all` steps. Each half of the warp searches for one end.
+    #[inline(always)]
+    fn batches_in(&self, window: &Range<u64>, all: u64) -> Range<u64> {
         const TEAM: u32 = LANES / 2;
-        let (step, last) =
-            (if warp::lane() < TEAM { window.start } else { window.end }, self.batches() - 1);
-        let batch = match self.segments.form {
-            Form::Rows => {
-                (step / ((self.segments.width + OWN_STEPS) * u64::from(LANES)).max(1)).min(last)
+        let (step, last) = (
+            if warp::lane() < TEAM { window.start } else { window.end },
+            self.segments.batches() - 1,
+        );
+        let batch = match self.segments.segments.width().filter(|_| self.room.is_none()) {
+            Some(width) => {
+                (step / ((width + self.own_steps(1)) * u64::from(LANES)).max(1)).min(last)
             }
-            _ => warp::partition_point(last, TEAM, |batch| self.steps_before(batch + 1) <= step),
+            None => warp::partition_point(last, TEAM, |batch| self.steps_before(batch + 1) <= step),
         };
         // Even if bad offsets have put batches before the first window or after the last, some warp must see them.
         let first = if window.start == 0 { 0 } else { warp::broadcast(batch, 0) };
-        first..1 + if window.end >= path { last } else { warp::broadcast(batch, TEAM) }
+        first..1 + if window.end >= all { last } else { warp::broadcast(batch, TEAM) }
     }
 }

@@ -1,20 +1,24 @@
-//! Select, in one pass, and its relatives: partition, unique, indices and reduce by key.
+//! Select, in one pass, and its relatives: partition, unique, indices, run lengths and reduce by key.
 //!
 //! Each warp compacts what it keeps of its share of a tile into shared memory.
 //! A look-back over the tiles then tells each warp where its items go. The relatives differ only in the
 //! [`Rule`] that picks items and the [`Sink`] that takes them.
 
 mod by_key;
+mod lengths;
 mod records;
 mod rule;
 mod sink;
 mod step;
+mod three_way;
 mod tuning;
 
 pub use by_key::Totals;
+pub use lengths::{Lengths, LongRuns};
 pub use records::{AsRecords, Records};
-pub use rule::{FirstOfRun, Passes, Rule};
+pub use rule::{FirstOfRun, Passes, Rule, RunEdges};
 pub use sink::{Keys, Positions, Sink, Values, WithKeys};
+pub use three_way::ThreeWays;
 
 use crate::arch::thread;
 use crate::block;
@@ -117,7 +121,7 @@ impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Select<K
             self.sink.store(&shared.staging, &share, kept);
         }
         if tile.is_last && thread::index() == thread::block_size() - 1 {
-            self.count.set(0, kept.through());
+            self.count.set(0, S::count(kept.through()));
         }
     }
 
@@ -136,7 +140,7 @@ impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Select<K
     ) -> Kept<S::Total> {
         shared.counts.put(Aggregate { value: count, has_head: false });
         if Self::HAS_TOTALS {
-            let has_head = count != 0 || share.reaches_end();
+            let has_head = S::HAS_RUNS && (count != 0 || share.reaches_end());
             shared.totals.put(Aggregate { value: S::open_total(&shared.staging), has_head });
         }
         thread::barrier();
@@ -150,7 +154,9 @@ impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Select<K
         }
         if Self::scans_totals() {
             let op = self.sink.reducer();
-            shared.totals.scan(op, |total| look_back.prefix(total, total.has_head, op));
+            shared
+                .totals
+                .scan(op, |total| look_back.prefix(total, total.has_head || !S::HAS_RUNS, op));
         }
         thread::barrier();
         look_back.end();

@@ -3,6 +3,7 @@
 use crate::block;
 use crate::ops::{Equality, Key, Predicate};
 use crate::tile::{Flags, Items, Shape, Source, WarpTile};
+use crate::warp::{self, LANES};
 use bytemuck::Pod;
 
 /// Picks items by their keys.
@@ -59,5 +60,34 @@ impl<K: Key> Rule<K> for FirstOfRun {
         keys: &Items<K, S>,
     ) -> Flags {
         block::head_flags(source, tile, keys, |a, b| a.__same(b, self.0))
+    }
+}
+
+/// Keeps two keys for each run of two or more: its second, and the first after it.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct RunEdges(pub FirstOfRun);
+
+impl<K: Key> Rule<K> for RunEdges {
+    const READS_NEIGHBOUR: bool = true;
+
+    /// Those are the heads that follow no head, and the other keys that follow one.
+    #[inline(always)]
+    fn keep<S: Shape>(
+        &self,
+        source: &impl Source<Item = K>,
+        tile: &WarpTile<S>,
+        keys: &Items<K, S>,
+    ) -> Flags {
+        let before = [2, 1].map(|back| source.get(tile.origin().wrapping_sub(back)));
+        let mut carried =
+            u32::from(!before[0].zip(before[1]).is_some_and(|(a, b)| a.__same(b, self.0.0)));
+        let (heads, first) = (self.0.keep(source, tile, keys), tile.first_of_input());
+        Flags::from_vectors::<S>(|v| {
+            let lasts = warp::ballot(heads.get(v, S::WIDTH - 1));
+            let follow_heads = heads.vector(v) << 1 | (lasts << 1 | carried) >> warp::lane() & 1;
+            carried = lasts >> (LANES - 1);
+            heads.vector(v) ^ (follow_heads | first.vector(v))
+        })
     }
 }

@@ -20,6 +20,8 @@ pub trait Sink<K: Pod, V: Pod>: Copy + 'static {
     type Staging: Copy;
     /// What runs of keys add up to, or `()`.
     type Total: Pod;
+    /// Whether a total starts afresh at each kept item.
+    const HAS_RUNS: bool = true;
     /// Whether it also outputs the items that are not kept.
     const TAKES_REJECTS: bool = false;
     /// How many steps of registers it needs beyond a plain select.
@@ -28,6 +30,11 @@ pub trait Sink<K: Pod, V: Pod>: Copy + 'static {
     /// The size of the values that it moves as records, if it does.
     fn record_bytes(&self) -> u32 {
         0
+    }
+
+    /// What is written as the count, given how many items were `kept`.
+    fn count(kept: u64) -> u64 {
+        kept
     }
 
     /// Empty staging for a share of `places`.

@@ -79,7 +79,7 @@ impl<K: Number> Expand<K> {
 
     /// The `n`th value of the order.
     fn key(&self, n: u32) -> K {
-        self.order.integer(Word::truncate(n.into()))
+        self.order.plain_key(Word::truncate(n.into()))
     }
 
     /// Has one block sort a few bytes. Their runs are so short that each looks up its own value.

@@ -103,7 +103,7 @@ impl<K: Number, const PAIRS: bool> RadixSort<K, PAIRS> {
                     first,
                     if is_recoverable && self.wants_keys { math::opaque(len).into() } else { 0 },
                 );
-                move |rank, bits| output.put(rank, self.order.integer(bits))
+                move |rank, bits| output.put(rank, self.order.plain_key(bits))
             },
         );
         let order = match PAIRS || K::FLOAT {

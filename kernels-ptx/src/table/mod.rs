@@ -91,10 +91,14 @@ macro_rules! family {
 pub mod histogram;
 pub mod merge;
 pub mod reduce;
+pub mod runs;
 pub mod scan;
 pub mod segmented;
+pub mod segmented_scan;
+pub mod segmented_sort;
 pub mod select;
 pub mod sort;
+pub mod top_k;
 
 use crate::number::Bits;
 

@@ -1,4 +1,4 @@
-//! The built-in primitives over segments.
+//! The built-in reductions of segments.
 
 use super::{addend, word};
 use crate::image::{Image, ImageOf};

@@ -3,8 +3,8 @@
 use super::{addend, word};
 use crate::image::Image;
 use crate::kinds::{
-    PartitionIf, ReduceByKey, SelectFlaggedIf, SelectIf, SelectIndices, SelectUnique,
-    SelectUniqueByKey, SumByKey,
+    PartitionFlaggedIf, PartitionIf, ReduceByKey, SelectFlaggedIf, SelectIf, SelectIndices,
+    SelectUnique, SelectUniqueByKey, SumByKey,
 };
 use crate::memory::Span;
 use crate::number::{Number, SumOf};
@@ -38,7 +38,7 @@ const fn moving<T>(sized: [Image; 6], records: Image) -> Image {
 }
 
 /// Whether no kernel is built in for the size of `T`.
-pub const fn is_record<T>() -> bool {
+const fn is_record<T>() -> bool {
     !matches!(size_of::<T>(), 1 | 2 | 4 | 8 | 12 | 16)
 }
 
@@ -57,6 +57,10 @@ const UNIQUE_BY_KEY: [[Image; 6]; 4] =
 const UNIQUE_RECORDS: [Image; 4] =
     images!("unique_records", K in words => OfRecords<K, u8, FirstOfRun, WithKeys<K, Values<u8>>>);
 const PARTITION_IF: [Image; 4] = images!("partition_if", T in words => PartitionIf<T, Is<T>>);
+const PARTITION_FLAGGED: [[Image; 6]; 4] =
+    images!("partition_flagged", F in words, T in bytes => PartitionFlaggedIf<T, F, Is<F>>);
+const PARTITION_RECORDS: [Image; 4] =
+    images!("partition_records", F in words => OfRecords<F, u8, Passes<Is<F>>, Values<u8, true>>);
 const EXTREME_BY_KEY: [[Image; 4]; 4] =
     images!("extreme_by_key", K in words, V in words => ReduceByKey<K, V, Extreme<V>>);
 
@@ -69,6 +73,8 @@ built_in! {
     impl<K: Number, V: Pod> SelectUniqueByKey<K, V> for K =
         moving::<V>(UNIQUE_BY_KEY[word::<K>()], UNIQUE_RECORDS[word::<K>()]) => records is_record::<V>();
     impl<T: Number> PartitionIf<T> for Is<T> = PARTITION_IF[word::<T>()];
+    impl<T: Pod, F: Number> PartitionFlaggedIf<T, F> for Is<F> =
+        moving::<T>(PARTITION_FLAGGED[word::<F>()], PARTITION_RECORDS[word::<F>()]) => records is_record::<T>();
     impl<K: Number, V: SumOf<V>> ReduceByKey<K, V> for Plus = sum_by_key::<K, V, V>();
     impl<K: Number, V: Number, S: SumOf<V>> SumByKey<V, S> for K = sum_by_key::<K, V, S>();
     impl<K: Number, V: Number> ReduceByKey<K, V> for Extreme<V> = EXTREME_BY_KEY[word::<K>()][word::<V>()];
@@ -88,13 +94,4 @@ const fn sum_by_key<K, V: Number, S: SumOf<V>>() -> Image {
         4 => for_key!("sum_by_key_u32", u32),
         _ => for_key!("sum_by_key_u64", u64),
     }
-}
-
-/// The image that partitions `T` by byte flags. It moves records where `T` [`is_record`].
-pub const fn partition_flagged<T>() -> Image {
-    type Rule = Passes<Is<u8>>;
-    moving::<T>(
-        images!("partition_flagged", T in bytes => Select<Span<u8>, Span<T>, Rule, Values<T, true>>),
-        images!("partition_records" => OfRecords<u8, u8, Rule, Values<u8, true>>),
-    )
 }

@@ -1,7 +1,8 @@
 //! A yes or no for each item that a lane holds.
 
 use super::{MOST_VECTORS, Shape};
-use core::ops::{BitAnd, BitOr};
+use crate::arch::warp;
+use core::ops::{BitAnd, BitOr, Not};
 
 /// Bit `i` of word `v` stands for item `i` of the lane's vector `v`.
 #[derive(Clone, Copy)]
@@ -30,6 +31,11 @@ impl Flags {
         Self::from_vectors::<S>(|v| words[v as usize / 2] >> (v % 2 * 16))
     }
 
+    /// Whether any lane has a flag.
+    pub(crate) fn any_in_warp(self) -> bool {
+        warp::ballot(self.0.into_iter().fold(0, u32::bitor) != 0) != 0
+    }
+
     pub(crate) fn vector(self, v: u32) -> u32 {
         self.0[v as usize]
     }
@@ -54,5 +60,15 @@ impl BitOr for Flags {
     #[inline(always)]
     fn bitor(self, other: Self) -> Self {
         Self(core::array::from_fn(|v| self.0[v] | other.0[v]))
+    }
+}
+
+impl Not for Flags {
+    type Output = Self;
+
+    /// The bits past each vector's end are set too, so it is for use with `&`.
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self(core::array::from_fn(|v| !self.0[v]))
     }
 }

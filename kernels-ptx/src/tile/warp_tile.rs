@@ -1,6 +1,6 @@
 //! Where a warp tile lies in its input, for kernels that must know every item's place in the order.
 
-use super::{Flags, Shape};
+use super::{Flags, Shape, Source};
 use crate::arch::math;
 use crate::arch::warp::{LANES, lane};
 use core::marker::PhantomData;
@@ -29,6 +29,22 @@ impl<S: Shape> WarpTile<S> {
     /// be below `len`.
     pub(crate) unsafe fn new(origin: u64, places: Range<u32>, len: u64) -> Self {
         Self { origin, first: places.start, end: places.end, len, shape: PhantomData }
+    }
+
+    /// Warp tile `index` of `source`, if it has an item.
+    #[inline(always)]
+    pub(crate) fn of(source: &impl Source, index: u64) -> Option<Self> {
+        let (lead, len) = (Self::lead(source), source.items());
+        let (start, first) = (index * u64::from(S::ITEMS), if index == 0 { lead } else { 0 });
+        let end = (len + u64::from(lead)).saturating_sub(start).min(S::ITEMS.into()) as u32;
+        // SAFETY: those are the places whose indices are below the length, and the lead is less than a vector.
+        (first < end)
+            .then(|| unsafe { Self::new(start.wrapping_sub(lead.into()), first..end, len) })
+    }
+
+    /// The gaps that align the vectors of `source`.
+    pub(crate) fn lead(source: &impl Source) -> u32 {
+        source.items_to_alignment(S::WIDTH).wrapping_neg() % S::WIDTH
     }
 
     pub(crate) fn origin(&self) -> u64 {

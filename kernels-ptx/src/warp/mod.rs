@@ -1,23 +1,38 @@
 //! Collectives of the 32 lanes of a warp. All of them must make each call. None uses shared memory.
 
+mod expand;
 mod peers;
 mod rank;
 mod reduce;
 mod scan;
 mod search;
 mod shuffle;
+mod sort;
 
+pub(crate) use expand::expand;
 pub(crate) use peers::peers;
 pub use rank::Ranks;
 pub(crate) use reduce::{all_reduce, join, reduce};
 pub use scan::{Aggregate, Running};
 pub(crate) use scan::{inclusive_sum, segmented_scan};
 pub(crate) use search::partition_point;
-pub(crate) use shuffle::{broadcast, from_below, map_words, predecessors};
+pub(crate) use shuffle::{broadcast, from_above, from_below, map_words, predecessors};
+pub(crate) use sort::{SORTED_BY_LANE, sort};
 
 pub(crate) use crate::arch::warp::{LANES, ballot, count, index, lane, sync};
 
 use crate::arch::{math, thread};
+
+/// Each lane that is `wanted`, in turn.
+#[inline(always)]
+pub(crate) fn each_lane(wanted: bool) -> impl Iterator<Item = u32> {
+    let mut left = ballot(wanted);
+    core::iter::from_fn(move || {
+        let lane = (left != 0).then(|| left.trailing_zeros());
+        left &= left.wrapping_sub(1);
+        lane
+    })
+}
 
 /// The shuffles of a reduction or scan of `T`.
 ///

@@ -15,7 +15,7 @@ pub(crate) fn from_below<T: Pod>(value: T, distance: u32) -> T {
 }
 
 /// The value `distance` lanes above, or the caller's own where there is none.
-pub(super) fn from_above<T: Pod>(value: T, distance: u32) -> T {
+pub(crate) fn from_above<T: Pod>(value: T, distance: u32) -> T {
     map_words(value, |_, word| warp::shuffle_down(word, distance))
 }
 

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use half::{bf16, f16};
 use warpfold::histogram::{Level, Sample};
-use warpfold_reference::{Exact, Value};
+use warpfold_reference::{Exact, Sum, Value};
 
 pub trait Item: Sample + Value {
     /// The least and the greatest value, which for a float are the infinities.
@@ -111,5 +111,14 @@ fn same_bytes(got: &[u8], expected: &[u8], size: usize) {
             .find(|(_, (a, b))| a != b)
             .unwrap();
         panic!("item {index} has the bytes {got:?}, not {expected:?}");
+    }
+}
+
+/// Asserts that each sum is within the accuracy that is promised.
+#[track_caller]
+pub fn are_sums<S: Value + std::fmt::Debug>(got: &[S], expected: &[Sum]) {
+    assert_eq!(got.len(), expected.len(), "the lengths differ");
+    if let Some(index) = (0..got.len()).find(|&index| !expected[index].matches(got[index])) {
+        panic!("item {index} is {:?}, not {:?}", got[index], expected[index]);
     }
 }

@@ -1,14 +1,16 @@
 //! What the tests are written with.
 
 mod backends;
+mod cuts;
 mod data;
 mod item;
 mod sweep;
 mod trial;
 
 pub use backends::{Tested, keep_busy};
+pub use cuts::{Cut, with_bad_bounds};
 pub use data::{Combine, Keep, Less, tile_items};
-pub use item::{Item, Nearest, same, same_value};
+pub use item::{Item, Nearest, are_sums, same, same_value};
 pub use sweep::*;
 pub use trial::{Case, Check, Guarded, Trial, property};
 

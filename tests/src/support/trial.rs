@@ -6,6 +6,7 @@ use fastrand::Rng;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::marker::PhantomData;
+use std::ops::Range;
 use warpfold::{Buffer, Queue, Temp, TempStorage, View, ViewMut};
 
 #[derive(Clone, Copy, Debug)]
@@ -93,6 +94,17 @@ impl<B: Tested, T: Pod> Guarded<B, T> {
         self.first(usize::MAX)
     }
 
+    /// Asserts that each of the `segments` holds what `f` gives for it, and that nothing else was written.
+    #[track_caller]
+    pub fn expect_in(&self, segments: &[Range<usize>], f: impl Fn(Range<usize>) -> Vec<T> + Sync)
+    where
+        T: Send,
+    {
+        let untouched =
+            bytemuck::pod_collect_to_vec(&vec![DIRT; self.view().len() * size_of::<T>()]);
+        self.expect(&warpfold_reference::replace_segments(untouched, segments, f));
+    }
+
     /// Asserts that it holds as much of `expected` as fits, and that nothing else was written.
     #[track_caller]
     pub fn expect(&self, expected: &[T]) {
@@ -169,6 +181,20 @@ impl<B: Tested> Trial<B> {
             run(&mut temp.view_mut());
             temp.read();
         }
+    }
+
+    /// Runs a plan on dirty temp storage of exactly `bytes`, and asserts that the next wait reports this `cause`.
+    #[track_caller]
+    pub fn reports(
+        &mut self,
+        cause: &str,
+        bytes: usize,
+        run: &mut dyn FnMut(&mut ViewMut<'_, B, u8>) -> warpfold::Result<()>,
+    ) {
+        let mut temp = self.output(bytes);
+        run(&mut temp.view_mut()).unwrap();
+        crate::refused(self.queue.synchronize(), cause);
+        temp.read();
     }
 
     /// A count on the device for an input of `len`, and the length that it leaves.

@@ -1,7 +1,7 @@
 //! Reuses the names of short-lived registers in the shipped PTX.
 //!
 //! LLVM gives each value a new number, so no two lines are alike. With names reused, unrolled code repeats word for word, and the
-//! package compresses to three fifths. ptxas allocates registers itself, and makes the same machine code of both.
+//! package compresses to three fifths. ptxas allocates registers itself, and for most kernels makes the very same machine code.
 
 use std::collections::{BTreeSet, HashMap};
 

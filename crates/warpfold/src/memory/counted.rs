@@ -48,12 +48,7 @@ impl<B: Backend, T, I: Input<B, T>, C: Input<B, u64>> Input<B, T> for Counted<'_
     fn __lend<'a>(&'a self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>> {
         let (items, count) =
             (self.items.__lend(backend, argument)?, self.count.__lend(backend, "count")?);
-        Error::check_len("count", count.len as u64, 1)?;
-        if items.limit.or(count.limit).is_some() {
-            return Err(Error::unsupported(format!(
-                "`{argument}` is a `Counted` of a `Counted`; it can have one count"
-            )));
-        }
+        check_count(argument, count.len as u64, items.limit.or(count.limit).is_some())?;
         let ([items_guard, _], [count_guard, _]) = (items.guards, count.guards);
         Ok(Loan {
             limit: Some((count.address, count.owner)),
@@ -62,4 +57,15 @@ impl<B: Backend, T, I: Input<B, T>, C: Input<B, u64>> Input<B, T> for Counted<'_
             ..Loan::new(items.address, items.len)
         })
     }
+}
+
+/// Checks the count of an `argument`, given its length and whether either already has a count.
+pub(crate) fn check_count(argument: &str, len: u64, is_nested: bool) -> Result<()> {
+    Error::check_len("count", len, 1)?;
+    if is_nested {
+        return Err(Error::unsupported(format!(
+            "`{argument}` is a `Counted` of a `Counted`; it can have one count"
+        )));
+    }
+    Ok(())
 }

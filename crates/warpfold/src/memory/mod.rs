@@ -9,6 +9,7 @@ mod view;
 pub(crate) use allocation::Allocation;
 pub use buffer::Buffer;
 pub use counted::Counted;
+pub(crate) use counted::check_count;
 #[cfg(any(feature = "cust", feature = "cudarc-019"))]
 pub(crate) use temp::borrowed_temp;
 pub use temp::{Temp, TempStorage};

@@ -10,11 +10,13 @@
 mod custom;
 mod custom_by_key;
 mod launch;
+mod starts;
 mod sum;
 mod sum_by_key;
 
 pub use custom::{ExclusiveScan, InclusiveScan};
 pub use custom_by_key::{ExclusiveScanByKey, InclusiveScanByKey};
+pub(crate) use starts::Starts;
 pub use sum::{ExclusiveSum, InclusiveSum};
 pub use sum_by_key::{ExclusiveSumByKey, InclusiveSumByKey};
 

@@ -1,21 +1,23 @@
 //! Launching the kernel of a segmented reduce, for every plan that is built on it.
 
 use super::Segments;
-use super::path::Path;
+use super::path::{Path, check_places};
 use crate::call::{Call, Named};
 use crate::device::{Code, Function};
 use crate::plan::Plan;
-use crate::{Backend, Error, Index, Input, Output, Queue, Result, Temp};
+use crate::{Backend, Index, Input, Output, Queue, Result, Temp};
 use bytemuck::Pod;
-use warpfold_kernels::memory::{SpanMut, Temp as Storage};
+use warpfold_kernels::memory::{IndexSpanMut, SpanMut};
 use warpfold_kernels::reduce::{Fold, Results};
+use warpfold_kernels::segments as kernel;
 use warpfold_kernels::table::segmented::Folding;
+use warpfold_kernels::tile::Length;
 
 /// The kernels that fold each segment with `F`.
 pub(crate) type Folder<F> = (Function<Folding<F>>, Path);
 
-/// The results, and what takes their place if they are indices of 32 bits.
-type Outputs<F> = (Results<F>, SpanMut<u32>);
+/// The results, and what takes their place if they are indices.
+type Outputs<F> = (Results<F>, IndexSpanMut);
 
 impl<B: Backend, F: Fold> Plan<B, Folder<F>> {
     pub(super) fn segmented(
@@ -23,19 +25,15 @@ impl<B: Backend, F: Fold> Plan<B, Folder<F>> {
         (max_items, max_segments): (usize, usize),
         code: Code<Folding<F>>,
     ) -> Result<Self> {
-        Path::check_limit(max_segments)?;
-        let size = |limits: &_, max_items| {
-            Storage::bytes(|temp| {
-                Path::reserve(limits, temp, max_segments);
-                Folding::<F>::reserve(limits, temp, max_items, max_segments as u64);
-            })
+        let reserve = |limits: &_, temp: &mut _, items| {
+            Folding::<F>::reserve(limits, temp, items, max_segments as u64)
         };
-        Self::new::<F::Item>(queue, max_items, size, |device| {
-            Ok((device.function(code)?, Path::load(queue, device, max_segments)?))
+        Self::over_segments::<F::Item>(queue, (max_items, max_segments), reserve, |device| {
+            device.function(code)
         })
     }
 
-    /// Enqueues a reduce into the `outputs`, which it takes given the number of segments.
+    /// Enqueues a reduce into the `outputs`, which it takes given the segments.
     ///
     /// # Safety
     ///
@@ -45,18 +43,18 @@ impl<B: Backend, F: Fold> Plan<B, Folder<F>> {
         temp: &'a mut impl Temp<B>,
         (input, segments): (&'a impl Input<B, F::Item>, Segments<'a, B, impl Index>),
         fold: F,
-        outputs: impl FnOnce(&mut Call<'a, B>, u64) -> Result<Outputs<F>>,
+        outputs: impl FnOnce(&mut Call<'a, B>, &kernel::Segments) -> Result<Outputs<F>>,
     ) -> Result<()> {
         let (mut call, (function, path)) = (self.begin(temp)?, self.kernels);
         let input = self.input(&mut call, "input", input)?;
-        let mut segments = path.admit(&mut call, &input, segments)?;
-        let outputs = outputs(&mut call, segments.most())?;
+        let mut segments = path.admit(&mut call, ("input", Length::of(&input)), segments)?;
+        let outputs = outputs(&mut call, &segments)?;
         // SAFETY: the input and the segments are from this call, and the caller vouches for the outputs.
         unsafe {
-            path.lay_out(&mut call, &input, &mut segments)?;
+            path.lay_out(&mut call, &mut segments)?;
             let (limits, temp) = call.resources();
-            let mut launches = Folding::launches(limits, temp, (input, segments), fold, outputs);
-            launches.try_for_each(|launch| call.launch(function, &launch))
+            let launches = Folding::launches(limits, temp, (input, segments), fold, outputs);
+            call.launch_all(function, launches)
         }
     }
 
@@ -70,8 +68,9 @@ impl<B: Backend, F: Fold> Plan<B, Folder<F>> {
     ) -> Result<()> {
         // SAFETY: the output is from that call.
         unsafe {
-            self.run_fold(temp, input, fold, move |call, len| {
-                Ok(((call.output_of(len, "output", output)?, SpanMut::EMPTY), SpanMut::EMPTY))
+            self.run_fold(temp, input, fold, move |call, segments| {
+                let len = segments.most();
+                Ok(((call.output_of(len, "output", output)?, SpanMut::EMPTY), IndexSpanMut::EMPTY))
             })
         }
     }
@@ -89,13 +88,14 @@ impl<B: Backend, F: Fold> Plan<B, Folder<F>> {
     ) -> Result<()> {
         // SAFETY: the outputs are from that call.
         unsafe {
-            self.run_fold(temp, input, fold, move |call, len| {
+            self.run_fold(temp, input, fold, move |call, segments| {
+                let len = segments.most();
                 Ok((
                     (
                         call.output_of(len, first.0, first.1)?,
                         call.output_of(len, second.0, second.1)?,
                     ),
-                    SpanMut::EMPTY,
+                    IndexSpanMut::EMPTY,
                 ))
             })
         }
@@ -114,22 +114,15 @@ impl<B: Backend, F: Fold<Result = u64>> Plan<B, Folder<F>> {
         ),
         fold: F,
     ) -> Result<()> {
-        let longest = segments.longest(input.capacity());
-        if longest as u64 > I::__MAX {
-            let needed = format!("of 64 bits, for segments of up to {longest} items");
-            return Err(Error::invalid(
-                argument,
-                format_args!("of type {}", std::any::type_name::<I>()),
-                needed,
-            ));
-        }
         // SAFETY: the outputs are from that call.
         unsafe {
-            self.run_fold(temp, (input, segments), fold, move |call, len| {
+            self.run_fold(temp, (input, segments), fold, move |call, segments| {
+                let len = segments.most();
+                check_places::<I>(segments)?;
                 let indices = call.output_of(len, argument, indices)?;
                 let values = values
                     .map_or(Ok(SpanMut::EMPTY), |values| call.output_of(len, "values", values))?;
-                Ok(((indices.if_sized(), values), indices.if_sized()))
+                Ok(((SpanMut::EMPTY, values), IndexSpanMut::new(indices)))
             })
         }
     }
@@ -143,8 +136,8 @@ impl<B: Backend> Queue<B> {
         (input, segments): (&impl Input<B, T>, Segments<'_, B, impl Index>),
         run: impl FnOnce(&Self, (usize, usize), (usize, u64)) -> Result<R>,
     ) -> Result<R> {
-        let max_items = self.capacity(input)?;
-        let (most, len) = (segments.capacity(max_items)?, segments.len(self, self.len(input)?)?);
-        self.reporting(|queue| run(queue, (max_items, most), (most, len)))
+        self.over_segments(("input", input), segments, |queue, limits, items| {
+            run(queue, limits, (limits.1, segments.len(queue, items)?))
+        })
     }
 }

@@ -1,13 +1,14 @@
 //! Where the segments of an input are.
 
-use crate::call::Call;
+use crate::call::{Call, Named};
 use crate::{Backend, Error, Index, Input, Queue, Result};
 use std::fmt;
 use warpfold_kernels::memory::{IndexSpan, Span};
 use warpfold_kernels::segments::{self as kernel, Faults};
+use warpfold_kernels::tile::Length;
 
-/// How an input is cut into segments: as rows, by offsets or by ranges. Segments may be empty and of any length, and a primitive
-/// takes about the same time however its items are cut.
+/// How an input is cut into segments: as rows, by offsets or by ranges. Segments may be empty and of any length. The work is
+/// shared out by the amount of data, so a few huge segments or millions of tiny ones both fill the device.
 ///
 /// Offsets and ranges are on the device, where they cannot be checked before a launch. One that is not within the input, or a
 /// segment that ends before it begins, gives [`Error::BadData`] and unspecified results, and does no other harm.
@@ -56,7 +57,8 @@ impl<'a, B: Backend, I: Index> Segments<'a, B, I> {
         Self { form: Form::Offsets(offsets), count: None }
     }
 
-    /// Segments from each begin up to its end. They may come in any order, leave gaps and overlap.
+    /// Segments from each begin up to its end. They may come in any order and leave gaps. They may overlap for a reduction, as the
+    /// input of a copy, and as the sorted keys of a search; elsewhere that gives unspecified values.
     pub fn ranges(begins: &'a impl Input<B, I>, ends: &'a impl Input<B, I>) -> Self {
         Self { form: Form::Ranges([begins, ends]), count: None }
     }
@@ -68,7 +70,7 @@ impl<'a, B: Backend, I: Index> Segments<'a, B, I> {
     }
 
     /// How many there are at most in a buffer of `items`.
-    pub(super) fn capacity(&self, items: usize) -> Result<usize> {
+    pub(crate) fn capacity(&self, (argument, items): Named<usize>) -> Result<usize> {
         match self.form {
             Form::Rows { width: 0, .. } => {
                 Err(Error::invalid("width", 0, "at least 1; offsets can describe empty rows"))
@@ -78,7 +80,7 @@ impl<'a, B: Backend, I: Index> Segments<'a, B, I> {
             }
             Form::Rows { width, stride } if (1..width).contains(&(items % stride)) => {
                 let needed = format!("whole rows of {width} items, {stride} apart");
-                Err(Error::invalid("input", format_args!("{items} items long"), needed))
+                Err(Error::invalid(argument, format_args!("{items} items long"), needed))
             }
             Form::Rows { stride, .. } => Ok(items.div_ceil(stride)),
             Form::Offsets(offsets) => offsets.capacity().checked_sub(1).ok_or_else(|| {
@@ -96,48 +98,51 @@ impl<'a, B: Backend, I: Index> Segments<'a, B, I> {
         }
     }
 
-    /// The most items that one can have in a buffer of `items`.
-    pub(super) fn longest(&self, items: usize) -> usize {
-        if let Form::Rows { width, .. } = self.form { width.min(items) } else { items }
+    /// Whether any of so many `items` may be outside them all.
+    pub(crate) fn may_leave_gaps(&self, items: u64) -> bool {
+        let fills = |width: usize| items.is_multiple_of(width as u64);
+        self.count.is_some()
+            || !matches!(self.form, Form::Rows { width, stride } if width == stride && fills(width))
     }
 
     /// How many count among so many `items`, for which counts on the device may have to be read.
-    pub(super) fn len(&self, queue: &Queue<B>, items: u64) -> Result<u64> {
+    pub(crate) fn len(&self, queue: &Queue<B>, items: u64) -> Result<u64> {
         let len = match self.form {
             Form::Rows { width, stride } => {
-                items.checked_sub(width as u64).map_or(0, |rest| rest / stride as u64 + 1)
+                kernel::Segments::rows_in(items, [width as u64, stride as u64])
             }
             Form::Offsets(offsets) => queue.len(offsets)?.saturating_sub(1),
-            Form::Ranges([begins, ends]) => queue.len(begins)?.min(queue.len(ends)?),
+            Form::Ranges([begins, ends]) => queue.common_len(begins, ends)?,
         };
         let counts = self.count.map_or(Ok(Vec::new()), |count| queue.read(count))?;
         Ok(counts.into_iter().fold(len, u64::min))
     }
 
-    /// Checks them as arguments of a `call` whose input has a buffer of so many `items`.
+    /// Checks them as arguments of a `call`, for an input of so many `items`.
     pub(super) fn lend(
         &self,
         call: &mut Call<'a, B>,
-        items: usize,
+        (argument, items): Named<Length>,
         faults: Faults,
     ) -> Result<kernel::Segments> {
-        let rows = self.capacity(items)? as u64;
-        let mut indices = |argument, indices| {
-            call.input::<I>(argument, indices)
-                .map(|indices| (IndexSpan::new(indices.source), indices.count))
+        self.capacity((argument, items.most() as usize))?;
+        let mut bounds = |argument, bounds| {
+            call.input::<I>(argument, bounds)
+                .map(|bounds| (IndexSpan::new(bounds.source), bounds.count))
         };
         let segments = match self.form {
             // The stride matters only between rows, and so stays within the input.
             Form::Rows { width, stride } => kernel::Segments::rows(
-                rows,
-                [width, stride].map(|len| len.min(items).max(1) as u64),
+                items,
+                [width, stride].map(|len| items.most().clamp(1, len as u64)),
                 faults,
             ),
             Form::Offsets(offsets) => {
-                kernel::Segments::offsets(indices("offsets", offsets)?, faults)
+                kernel::Segments::offsets(items, bounds("offsets", offsets)?, faults)
             }
             Form::Ranges([begins, ends]) => kernel::Segments::ranges(
-                [indices("begins", begins)?, indices("ends", ends)?],
+                items,
+                [bounds("begins", begins)?, bounds("ends", ends)?],
                 faults,
             ),
         };

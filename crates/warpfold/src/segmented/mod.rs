@@ -2,17 +2,29 @@
 //!
 //! A plan has a limit on the segments besides that on the items, and takes any form of them. An output of totals has one item for
 //! each segment. An empty segment gives what an empty input gives, and an index counts from the start of its segment.
+//! Other outputs are as long as the input, and a plan leaves their places outside all segments alone.
 
 mod custom;
 mod extremes;
 mod fold;
 mod layout;
 mod path;
+mod scan;
+mod search;
+mod sort;
 mod sum;
 
 pub use custom::{SegmentedCountIf, SegmentedReduce, SegmentedTransformReduce};
 pub use extremes::{SegmentedArgMax, SegmentedArgMin, SegmentedMax, SegmentedMin, SegmentedMinMax};
 pub use layout::Segments;
+pub(crate) use path::{Path, check_places};
+pub use scan::{
+    DeviceSegmentedScan, SegmentedExclusiveScan, SegmentedExclusiveSum, SegmentedInclusiveScan,
+    SegmentedInclusiveSum,
+};
+pub use search::SegmentedBound;
+pub(crate) use sort::Sorter;
+pub use sort::{DeviceSegmentedSort, SegmentedArgsort, SegmentedSortKeys, SegmentedSortPairs};
 pub use sum::SegmentedSum;
 
 use std::marker::PhantomData;

@@ -1,21 +1,21 @@
 //! What every plan over segments needs: their limit, the record of their faults, and the kernels that measure ranges.
 
 use super::Segments;
-use crate::call::{Call, InputSpan};
+use crate::call::{Call, Named};
 use crate::device::{Entered, Function, code};
-use crate::{Backend, Error, Index, Queue, Result};
-use bytemuck::{Pod, Zeroable};
+use crate::index::check_holds;
+use crate::plan::Plan;
+use crate::scan::Starts;
+use crate::{Backend, Error, Index, Input, Queue, Result};
+use bytemuck::Pod;
 use warpfold_kernels::launch::Limits;
 use warpfold_kernels::memory::Temp;
-use warpfold_kernels::scan::{Form, OneRun, Scan};
-use warpfold_kernels::segments::{self as kernel, Measure};
-use warpfold_kernels::table::{scan, segmented};
-use warpfold_kernels::tile::{Counted, Unread};
+use warpfold_kernels::segments::{self as kernel, Faults, Measure};
+use warpfold_kernels::table::segmented as table;
+use warpfold_kernels::tile::Length;
 
 /// It keeps every size and grid far from overflow.
 const MOST_SEGMENTS: usize = 1 << 36;
-
-type Sums = scan::Sum<u64, u64>;
 
 /// Lays segments out for the kernels that share their work evenly.
 #[derive(Clone, Copy)]
@@ -23,11 +23,17 @@ pub(crate) struct Path {
     max_segments: usize,
     record: u64,
     measure: Function<Measure>,
-    scan: Function<Sums>,
+    starts: Starts,
 }
 
-impl Path {
-    pub(super) fn check_limit(max_segments: usize) -> Result<()> {
+impl<B: Backend, F> Plan<B, (F, Path)> {
+    /// A plan for items of type `T` in segments. Its own kernels `reserve` their temp storage, given the limit on the items.
+    pub(crate) fn over_segments<T>(
+        queue: &Queue<B>,
+        (max_items, max_segments): (usize, usize),
+        reserve: impl FnOnce(&Limits, &mut Temp, u64),
+        load: impl FnOnce(&Entered<'_>) -> Result<F>,
+    ) -> Result<Self> {
         if max_segments > MOST_SEGMENTS {
             return Err(Error::invalid(
                 "max_segments",
@@ -35,39 +41,40 @@ impl Path {
                 format!("at most {MOST_SEGMENTS}"),
             ));
         }
-        Ok(())
-    }
-
-    pub(super) fn load<B: Backend>(
-        queue: &Queue<B>,
-        device: &Entered<'_>,
-        max_segments: usize,
-    ) -> Result<Self> {
-        Ok(Self {
-            max_segments,
-            record: queue.faults.address(&**device)?,
-            measure: device.function(code!(B, segmented::MEASURE))?,
-            scan: device.function(code!(B, scan::sum::<u64, u64>()))?,
+        let size = |limits: &_, max_items| {
+            Temp::bytes(|temp| {
+                Measure::take(temp, max_segments as u64);
+                Starts::reserve(limits, temp, Measure::starts(max_segments as u64));
+                reserve(limits, temp, max_items);
+            })
+        };
+        Self::new::<T>(queue, max_items, size, |device| {
+            let (record, measure) =
+                (queue.faults.address(&**device)?, device.function(code!(B, table::MEASURE))?);
+            Ok((
+                load(device)?,
+                Path { max_segments, record, measure, starts: Starts::load::<B>(device)? },
+            ))
         })
     }
+}
 
-    /// Takes from `temp` what it would for any segments up to that limit.
-    pub(super) fn reserve(limits: &Limits, temp: &mut Temp, max_segments: usize) {
-        Measure::take(temp, max_segments as u64);
-        let bytes = Sums::temp_bytes(limits, Measure::starts(max_segments as u64));
-        temp.briefly(|temp| temp.scratch::<u8>(bytes as u64));
+impl Path {
+    /// Lets the kernels of a `call` of this plan report bad data.
+    pub(crate) fn faults<B: Backend>(&self, call: &mut Call<'_, B>) -> Faults {
+        // SAFETY: the record is that of the plan's queue, on which the call is made.
+        unsafe { call.faults(self.record) }
     }
 
-    /// Checks the `segments` of an `input` as arguments of `call`.
-    pub(super) fn admit<'a, B: Backend, T: Pod>(
+    /// Checks the `segments` of an input of so many `items` as arguments of `call`.
+    pub(crate) fn admit<'a, B: Backend>(
         &self,
         call: &mut Call<'a, B>,
-        input: &InputSpan<T>,
+        items: Named<Length>,
         segments: Segments<'a, B, impl Index>,
     ) -> Result<kernel::Segments> {
-        // SAFETY: the record is that of the plan's queue, on which the call is made.
-        let faults = unsafe { call.faults(self.record) };
-        let segments = segments.lend(call, input.source.len() as usize, faults)?;
+        let faults = self.faults(call);
+        let segments = segments.lend(call, items, faults)?;
         if segments.most() > self.max_segments as u64 {
             return Err(Error::TooManyItems {
                 argument: "segments",
@@ -78,36 +85,60 @@ impl Path {
         Ok(segments)
     }
 
+    /// The same for those of another buffer, which have a name of their own and must be as many as the `first`.
+    pub(crate) fn admit_paired<'a, B: Backend>(
+        &self,
+        call: &mut Call<'a, B>,
+        items: Named<Length>,
+        (argument, segments): Named<Segments<'a, B, impl Index>>,
+        first: &kernel::Segments,
+    ) -> Result<kernel::Segments> {
+        let faults = self.faults(call);
+        let segments = segments.lend(call, items, faults)?;
+        Error::check_parallel((argument, segments.most()), ("segments", first.most()))
+            .map(|()| segments)
+    }
+
     /// Enqueues whatever it takes to find the `segments` on their path.
     ///
     /// # Safety
     ///
-    /// They and the `input` must come from `call`.
-    pub(super) unsafe fn lay_out<B: Backend, T: Pod>(
+    /// They must come from `call`.
+    pub(crate) unsafe fn lay_out<B: Backend>(
         &self,
         call: &mut Call<'_, B>,
-        input: &InputSpan<T>,
         segments: &mut kernel::Segments,
     ) -> Result<()> {
         let (limits, temp) = call.resources();
-        let Some((starts, measure)) = Measure::launch(
-            limits,
-            temp,
-            segments,
-            Counted { source: Unread::new(input.source), count: input.count },
-        ) else {
+        let Some((starts, measure)) = Measure::launch(limits, temp, segments) else {
             return Ok(());
         };
         // SAFETY: the caller's promise, and the scratch is the call's too.
-        unsafe { call.launch(self.measure, &measure)? };
+        unsafe { call.launch(self.measure, &measure).and_then(|()| self.starts.scan(call, starts)) }
+    }
+}
 
-        let ((limits, temp), functions) =
-            (call.resources(), (Zeroable::zeroed(), Zeroable::zeroed()));
-        let input = (Counted::whole(starts.span()), OneRun);
-        let scan = temp.briefly(|temp| {
-            Scan::launch(limits, temp, input, functions, (starts, Form::exclusive(0)))
-        });
-        // SAFETY: as above.
-        unsafe { call.launch(self.scan, &scan) }
+/// Refuses `segments` that may be too long for an `I` to count their items.
+pub(crate) fn check_places<I: Index>(segments: &kernel::Segments) -> Result<()> {
+    check_holds::<I>(
+        ("segments", format_args!("up to {} items each", segments.longest())),
+        segments.longest(),
+    )
+}
+
+impl<B: Backend> Queue<B> {
+    /// The one-call form of a plan over the `segments` of an `input`. `run` gets the queue to plan on, the plan's limits, and how
+    /// many items count.
+    pub(crate) fn over_segments<T: Pod, R>(
+        &self,
+        (argument, input): Named<&impl Input<B, T>>,
+        segments: Segments<'_, B, impl Index>,
+        run: impl FnOnce(&Self, (usize, usize), u64) -> Result<R>,
+    ) -> Result<R> {
+        let (len, limits) = (
+            self.len(input)?,
+            (input.capacity(), segments.capacity((argument, input.capacity()))?),
+        );
+        self.reporting(|queue| run(queue, limits, len))
     }
 }

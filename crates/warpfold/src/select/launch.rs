@@ -29,7 +29,7 @@ pub(crate) struct Run<'a, B, F, K, V> {
     pub(super) kernels: F,
     keys: Named<InputSpan<K>>,
     pub(super) values: Counted<V>,
-    count: SpanMut<u64>,
+    pub(super) count: SpanMut<u64>,
     in_place: bool,
 }
 
@@ -41,9 +41,19 @@ impl<'a, B: Backend, F: Copy, K: Pod> Run<'a, B, F, K, Absent> {
         keys: Named<&'a impl Input<B, K>>,
         count: Named<&'a mut impl Output<B, u64>>,
     ) -> Result<Self> {
+        Self::counting(plan, temp, keys, (count, 1))
+    }
+
+    /// The same with several `counts`, of which that of the kept items is the first.
+    pub(crate) fn counting(
+        plan: &'a Plan<B, F>,
+        temp: &'a mut impl Temp<B>,
+        keys: Named<&'a impl Input<B, K>>,
+        (counts, len): (Named<&'a mut impl Output<B, u64>>, u64),
+    ) -> Result<Self> {
         let mut call = plan.begin(temp)?;
         let keys = (keys.0, plan.input(&mut call, keys.0, keys.1)?);
-        let (count, values) = (call.scalar(count.0, count.1)?, Counted::whole(Absent));
+        let (count, values) = (call.output_of(len, counts.0, counts.1)?, Counted::whole(Absent));
         Ok(Self { call, kernels: plan.kernels, keys, values, count, in_place: false })
     }
 

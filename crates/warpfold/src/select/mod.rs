@@ -8,11 +8,13 @@ pub(crate) mod launch;
 mod moving;
 mod partition;
 mod predicate;
+mod three_way;
 mod unique;
 
 pub use flagged::{SelectFlagged, SelectFlaggedIf};
-pub use partition::{DevicePartition, PartitionFlagged, PartitionIf};
+pub use partition::{DevicePartition, PartitionFlagged, PartitionFlaggedIf, PartitionIf};
 pub use predicate::{SelectIf, SelectIndices};
+pub use three_way::PartitionThreeWay;
 pub use unique::{SelectUnique, SelectUniqueByKey};
 
 use crate::{Backend, Buffer, Queue, Result, TempStorage, ViewMut};

@@ -9,9 +9,11 @@ use bytemuck::Pod;
 use std::marker::PhantomData;
 use warpfold_kernels::kinds;
 use warpfold_kernels::select::{Keys, Passes, Values};
-use warpfold_kernels::table::select as table;
 
-/// Makes the plans that put the selected items first, in order, and the others after them in reverse order.
+type Kernel<T, F, P> = Moving<F, T, Passes<P>, Values<T, true>>;
+
+/// Makes the plans that put the selected items first, in order, and the others after them in reverse order; and the plan
+/// that [makes three parts](Self::three_way).
 ///
 /// The output is as long as the input. Of a [`Counted`](crate::Counted) input, only the counted items are
 /// partitioned, into the front of the output.
@@ -25,7 +27,12 @@ plan! {
 
 plan! {
     /// The plan of [`DevicePartition::flagged`].
-    PartitionFlagged<T> where [T: Pod] has Moving<u8, T, Passes<Is<u8>>, Values<T, true>>
+    PartitionFlagged<T> where [T: Pod] has Kernel<T, u8, Is<u8>>
+}
+
+plan! {
+    /// The plan of [`DevicePartition::flagged_if`].
+    PartitionFlaggedIf<T, F, P = Is<F>> where [T: Pod, F: Pod, P: Predicate<F>] has Kernel<T, F, P>
 }
 
 impl<B: Backend> DevicePartition<B> {
@@ -58,16 +65,39 @@ impl<B: Backend> DevicePartition<B> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn flagged<T: Pod>(queue: &Queue<B>, max_items: usize) -> Result<PartitionFlagged<B, T>> {
+        Self::flagged_if::<T, u8, Is<u8>>(queue, max_items)
+            .map(|general| PartitionFlagged::new(general.plan().clone()))
+    }
+
+    /// Plans to partition by whether each item's flag passes a predicate. The types are as for
+    /// [`DeviceSelect::flagged_if`](crate::DeviceSelect::flagged_if).
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// let (ids, scores) = (queue.upload(&[10, 11, 12, 13])?, queue.upload(&[0.9, 0.1, 0.7, 0.2])?);
+    /// let (parts, selected) = queue.partition_flagged_if(&ids, &scores, Is::greater_than(0.5))?;
+    /// assert_eq!((queue.download(&parts)?, selected), (vec![10, 12, 13, 11], 2));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn flagged_if<T: Pod, F: Pod, P>(
+        queue: &Queue<B>,
+        max_items: usize,
+    ) -> Result<PartitionFlaggedIf<B, T, F, P>>
+    where
+        P: Predicate<F> + Compiled<kind::PartitionFlaggedIf, T, F>,
+    {
+        // SAFETY: the promise of `Compiled`.
         let code = const {
-            // SAFETY: items are only moved, so the kernel for any of the same size will do.
             unsafe {
-                moving::code::<B, u8, T, _, Values<T, true>>(
-                    table::partition_flagged::<T>(),
-                    table::is_record::<T>(),
+                moving::code::<B, F, T, Passes<P>, Values<T, true>>(
+                    P::__IMAGES[0],
+                    P::__MOVES_RECORDS,
                 )
             }
         };
-        moving::plan(queue, max_items, code).map(PartitionFlagged::new)
+        moving::plan::<B, F, T, Passes<P>, Values<T, true>>(queue, max_items, code)
+            .map(PartitionFlaggedIf::new)
     }
 }
 
@@ -99,11 +129,38 @@ impl<B: Backend, T: Pod> PartitionFlagged<B, T> {
         output: &mut impl Output<B, T>,
         num_selected: &mut impl Output<B, u64>,
     ) -> Result<()> {
-        let run = Run::new(self.plan(), temp, ("flags", flags), ("num_selected", num_selected))?;
-        let mut run = run.with_values(("input", input))?;
+        self.plan().run_partition(temp, (input, flags), (output, num_selected), Is::not_equal_to(0))
+    }
+}
+
+impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>> PartitionFlaggedIf<B, T, F, P> {
+    /// Enqueues the partition. `flags` and `output` are as long as `input`, and `num_selected` is one item.
+    pub fn run(
+        &self,
+        temp: &mut impl Temp<B>,
+        input: &impl Input<B, T>,
+        flags: &impl Input<B, F>,
+        output: &mut impl Output<B, T>,
+        num_selected: &mut impl Output<B, u64>,
+        predicate: P,
+    ) -> Result<()> {
+        self.plan().run_partition(temp, (input, flags), (output, num_selected), predicate)
+    }
+}
+
+impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>> Plan<B, Kernel<T, F, P>> {
+    fn run_partition(
+        &self,
+        temp: &mut impl Temp<B>,
+        (input, flags): (&impl Input<B, T>, &impl Input<B, F>),
+        (output, count): (&mut impl Output<B, T>, &mut impl Output<B, u64>),
+        predicate: P,
+    ) -> Result<()> {
+        let mut run = Run::new(self, temp, ("flags", flags), ("num_selected", count))?
+            .with_values(("input", input))?;
         let output = run.whole_output(output)?;
         // SAFETY: the outputs are from this run.
-        unsafe { moving::launch(run, Passes(Is::not_equal_to(0)), Values::<T, true>(output)) }
+        unsafe { moving::launch(run, Passes(predicate), Values::<T, true>(output)) }
     }
 }
 
@@ -132,11 +189,24 @@ impl<B: Backend> Queue<B> {
         input: &impl Input<B, T>,
         flags: &impl Input<B, u8>,
     ) -> Result<(Buffer<B, T>, usize)> {
-        let plan = DevicePartition::flagged(self, self.capacity(flags)?)?;
+        self.partition_flagged_if(input, flags, Is::not_equal_to(0))
+    }
+
+    /// [`DevicePartition::flagged_if`] in one call: all the items, and how many were selected.
+    pub fn partition_flagged_if<T: Pod, F: Pod, P>(
+        &self,
+        input: &impl Input<B, T>,
+        flags: &impl Input<B, F>,
+        predicate: P,
+    ) -> Result<(Buffer<B, T>, usize)>
+    where
+        P: Predicate<F> + Compiled<kind::PartitionFlaggedIf, T, F>,
+    {
+        let plan = DevicePartition::flagged_if(self, self.capacity(flags)?)?;
         let (output, count) = self.output_and_count(
             plan.max_items(),
             plan.temp_storage_bytes(),
-            |temp, output, count| plan.run(temp, input, flags, output, count),
+            |temp, output, count| plan.run(temp, input, flags, output, count, predicate),
         )?;
         Ok((self.fitted(output, self.common_len(input, flags)?)?, count as usize))
     }

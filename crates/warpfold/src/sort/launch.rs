@@ -17,7 +17,7 @@ pub(crate) struct Sorter<K: Number, const PAIRS: bool> {
 }
 
 impl<K: Number, const PAIRS: bool> Sorter<K, PAIRS> {
-    pub(super) fn load<B: Backend>(device: &Entered<'_>) -> Result<Self> {
+    pub(crate) fn load<B: Backend>(device: &Entered<'_>) -> Result<Self> {
         Ok(Self {
             enumerate: device.function(code!(B, table::enumerate::<K>()))?,
             radix_sort: device.function(code!(B, table::radix_sort::<K, PAIRS>()))?,
@@ -25,7 +25,7 @@ impl<K: Number, const PAIRS: bool> Sorter<K, PAIRS> {
     }
 
     /// Takes from `temp` what a sort of up to `len` would.
-    pub(super) fn reserve(
+    pub(crate) fn reserve(
         limits: &Limits,
         temp: &mut Temp,
         len: u64,
@@ -49,7 +49,7 @@ impl<K: Number, const PAIRS: bool> Sorter<K, PAIRS> {
     /// # Safety
     ///
     /// The spans must come from `call`.
-    pub(super) unsafe fn sort<B: Backend>(
+    pub(crate) unsafe fn sort<B: Backend>(
         &self,
         call: &mut Call<'_, B>,
         request: Request<K>,

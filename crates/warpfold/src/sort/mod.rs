@@ -22,6 +22,7 @@ mod numbers;
 mod tally;
 
 pub use by_key::{ArgsortByKey, SortByKey};
+pub(crate) use launch::Sorter;
 pub use numbers::{Argsort, SortKeys, SortPairs};
 
 use crate::{Error, Result};

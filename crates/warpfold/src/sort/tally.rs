@@ -1,28 +1,25 @@
 //! Integers of one or two bytes, without values, are only counted and then written out again.
 
 use crate::call::{Call, InputSpan};
-use crate::device::{Code, Entered, Function, code};
+use crate::device::{Code, Entered, Function};
 use crate::histogram::ValueCounts;
+use crate::scan::Starts;
 use crate::{Backend, Number, Result};
-use bytemuck::Zeroable;
-use warpfold_kernels::launch::{Launch, Limits};
+use warpfold_kernels::launch::Limits;
 use warpfold_kernels::memory::{Span, SpanMut, Temp};
 use warpfold_kernels::number::Bits;
-use warpfold_kernels::scan::{Form, OneRun, Scan};
 use warpfold_kernels::sort::Expand;
-use warpfold_kernels::table::{scan, sort as table};
-use warpfold_kernels::tile::{Counted, Length};
+use warpfold_kernels::table::sort as table;
+use warpfold_kernels::tile::Length;
 
 /// With fewer keys of two bytes, going through all their values takes longer than two passes.
 const FEWEST_OF_TWO_BYTES: u64 = 1 << 21;
-
-type Sums = scan::Sum<u64, u64>;
 
 /// The kernels that sort keys `K` that way. The histogram and the scan are those that every user has.
 #[derive(Clone, Copy)]
 pub(crate) struct Tally<K: Number> {
     histogram: ValueCounts,
-    scan: Option<Function<Sums>>,
+    scan: Option<Starts>,
     expand: Function<Expand<K>>,
 }
 
@@ -41,7 +38,7 @@ impl<K: Number> Tally<K> {
         else {
             return Ok(None);
         };
-        let scan = Self::SCANS.then(|| device.function(code!(B, scan::sum::<u64, u64>())));
+        let scan = Self::SCANS.then(|| Starts::load::<B>(device));
         Ok(Some(Self {
             histogram: ValueCounts::load::<B, K>(device)?,
             scan: scan.transpose()?,
@@ -49,19 +46,13 @@ impl<K: Number> Tally<K> {
         }))
     }
 
-    /// The counts, and any launch that turns them into starts.
-    fn take(limits: &Limits, temp: &mut Temp) -> (SpanMut<u64>, Option<Launch<Sums>>) {
-        let counts = temp.scratch(Expand::<K>::VALUES.into());
-        let (input, functions) =
-            ((Counted::whole(counts.span()), OneRun), (Zeroable::zeroed(), Zeroable::zeroed()));
-        let scan = || Scan::launch(limits, temp, input, functions, (counts, Form::exclusive(0)));
-        (counts, Self::SCANS.then(scan))
-    }
-
     /// Takes from `temp` what it would.
     pub(super) fn reserve(limits: &Limits, temp: &mut Temp, len: u64) {
         if Self::suits(len) && len > Expand::<K>::MOST_UNCOUNTED {
-            Self::take(limits, temp);
+            temp.scratch::<u64>(Expand::<K>::VALUES.into());
+            if Self::SCANS {
+                Starts::reserve(limits, temp, Expand::<K>::VALUES.into());
+            }
         }
     }
 
@@ -76,16 +67,14 @@ impl<K: Number> Tally<K> {
         (keys, output): (InputSpan<K>, SpanMut<K>),
         order: crate::SortOrder,
     ) -> Result<()> {
-        let (len, (limits, temp)) = (Length::of(&keys), call.resources());
+        let len = Length::of(&keys);
         // SAFETY: the caller's promise, and the scratch is the call's too.
         unsafe {
             let mut tallies = Span::EMPTY;
             if len.most() > Expand::<K>::MOST_UNCOUNTED {
-                let (counts, launch) = Self::take(limits, temp);
+                let counts = call.resources().1.scratch(Expand::<K>::VALUES.into());
                 self.histogram.count(call, keys, counts)?;
-                self.scan
-                    .zip(launch)
-                    .map_or(Ok(()), |(scan, launch)| call.launch(scan, &launch))?;
+                self.scan.map_or(Ok(()), |scan| scan.scan(call, counts))?;
                 tallies = counts.span();
             }
             let launch = Expand::launch(

@@ -1,44 +1,43 @@
-//! A warp folds one piece of a segment for each of its lanes.
+//! A warp folds one portion of a segment for each of its lanes.
 //!
-//! A lane folds a short piece itself. Teams of lanes take the middling ones, and the whole warp each long one, in vectors.
+//! A lane folds a short portion itself. Teams of lanes take the middling ones, and the whole warp each long one, in vectors.
 
 use super::{Fold, fold_warp_tiles};
 use crate::arch::{math, thread};
 use crate::memory::{LINE, strided};
-use crate::segments::Piece;
 use crate::tile::{Aligned, Source};
 use crate::warp::{self, LANES, join};
 use bytemuck::Zeroable;
 
-/// Longer pieces would have each load of the warp touch too many lines.
+/// Longer portions would have each load of the warp touch too many lines.
 const MOST_OF_LANE: u64 = 12;
 
 /// The lanes of a team, whose loads of four-byte items fill a sector.
 const TEAM: u32 = 8;
 
-/// From this length on, the ragged ends of a piece cost less than its vectors save. A team's chains of additions also stay
+/// From this length on, the ragged ends of a portion cost less than its vectors save. A team's chains of additions also stay
 /// short enough for `f32`.
 const FEWEST_OF_WARP: u64 = 512;
 
 /// A warp has too few loads in flight to keep memory busy, so it prefetches what lies this far past them.
 const AHEAD_BYTES: u64 = 4 << 10;
 
-/// The total of this lane's `piece` of `input`. That of an empty one is neutral, or none.
+/// The total of this lane's portion of `input`, whose segment has so many `earlier` items. That of an empty one is neutral, or none.
 #[inline(always)]
-pub(super) fn fold_pieces<I: Source, F: Fold<Item = I::Item>>(
+pub(super) fn fold_portions<I: Source, F: Fold<Item = I::Item>>(
     fold: &F,
     input: I,
-    piece: &Piece,
+    (first, len): (u64, u64),
+    earlier: u64,
 ) -> Option<F::Total> {
-    let (lane, first, earlier, len) =
-        (math::opaque(warp::lane()), piece.first, piece.earlier, piece.len);
+    let lane = math::opaque(warp::lane());
     let (mut total, ahead) = (fold.neutral(), AHEAD_BYTES / size_of::<I::Item>().max(1) as u64);
     if len <= MOST_OF_LANE {
         input.prefetch_item(first + ahead);
         total = fold_items::<_, _, 1>(fold, input.part(first, len), earlier, 0);
     }
 
-    // The lanes of a team lie apart, so that neighbouring pieces go to different teams, each of which has the piece's own lane.
+    // The lanes of a team lie apart, so that neighbouring portions go to different teams, each of which has the portion's own lane.
     let (teams, line) = (LANES / TEAM, (LINE / size_of::<I::Item>().max(1) as u32).max(1));
     let mut waiting = warp::ballot(len > MOST_OF_LANE && len < FEWEST_OF_WARP);
     while waiting != 0 {

@@ -1,0 +1,131 @@
+//! The bounds of segments, as the device finds them.
+
+use super::{Fault, Form, Segments};
+use crate::arch::math;
+use crate::tile::Source;
+use crate::warp::{self, LANES};
+use core::ops::Range;
+
+/// [`Segments`] whose number is known, and the length of their input.
+#[derive(Clone, Copy)]
+pub(crate) struct Resolved<'a> {
+    pub(super) segments: &'a Segments,
+    pub(crate) len: u64,
+    pub(super) items: u64,
+}
+
+impl Segments {
+    /// Those that count.
+    #[inline(always)]
+    pub(crate) fn resolve(&self) -> Resolved<'_> {
+        let mut resolved = Resolved { segments: self, len: self.most, items: self.items.most() };
+        // A branch spares most launches the tests of each count.
+        if math::opaque(u32::from(self.is_counted)) != 0 {
+            resolved.items = self.items.resolve();
+            if self.form == Form::Rows {
+                resolved.len =
+                    self.most.min(Self::rows_in(resolved.items, [self.fewest_of_row, self.stride]));
+            }
+            for (i, count) in self.counts.iter().enumerate() {
+                let closing = u64::from(i == 1 && self.form == Form::Offsets);
+                resolved.len = resolved
+                    .len
+                    .min(count.get(0).map_or(u64::MAX, |count| count.saturating_sub(closing)));
+            }
+        }
+        resolved
+    }
+}
+
+impl Resolved<'_> {
+    pub(super) fn batches(&self) -> u64 {
+        self.len.div_ceil(LANES.into())
+    }
+
+    /// How many items the path has before a `batch`, or before its end. There must be a segment.
+    #[inline(always)]
+    pub(super) fn items_before(&self, batch: u64) -> u64 {
+        let (Segments { form, width, begins, starts, .. }, first) =
+            (self.segments, self.len.min(batch * u64::from(LANES)));
+        match form {
+            Form::Rows => (first * width).min(self.items),
+            // Items before the first offset are on the path too, and belong to no segment.
+            Form::Offsets => begins.nearest(first).min(self.items),
+            Form::Ranges | Form::Lengths => starts.nearest(batch),
+        }
+    }
+
+    /// The items on the path that belong to segments.
+    #[inline(always)]
+    pub(crate) fn on_path(&self) -> Range<u64> {
+        if self.len == 0 { 0..0 } else { self.items_before(0)..self.items_before(self.batches()) }
+    }
+
+    /// Where the bounds of a `segment` stand, or those of the last that counts.
+    fn positions(&self, segment: u64) -> [u64; 2] {
+        let own = segment.min(self.len - 1);
+        [own, own + u64::from(self.segments.form == Form::Offsets)]
+    }
+
+    /// Those bounds, as they were given.
+    #[inline(always)]
+    pub(super) fn bounds(&self, segment: u64) -> Range<u64> {
+        let Segments { form, width, stride, begins, ends, .. } = self.segments;
+        if *form == Form::Rows {
+            return segment * stride..self.items.min(segment * stride + width);
+        }
+        let [begin, end] = begins.nearest_with(*ends, self.positions(segment));
+        (if *form == Form::Lengths { 0 } else { begin })..end
+    }
+
+    /// Whether any lane's `bounds` are not allowed.
+    #[inline(always)]
+    pub(super) fn has_bad(&self, bounds: &Range<u64>) -> bool {
+        self.segments.form != Form::Rows && warp::ballot(!self.allows(bounds)) != 0
+    }
+
+    fn allows(&self, bounds: &Range<u64>) -> bool {
+        (bounds.start <= bounds.end) & (bounds.end <= self.items)
+    }
+
+    pub(super) fn clamped(&self, bounds: Range<u64>) -> Range<u64> {
+        bounds.start.min(self.items)..bounds.end.min(self.items)
+    }
+
+    /// The first item of a `segment` and its length, whatever its bounds hold. One that does not count is empty.
+    #[inline(always)]
+    pub(crate) fn extent(&self, segment: u64) -> (u64, u64) {
+        let bounds = if segment < self.len { self.clamped(self.bounds(segment)) } else { 0..0 };
+        (bounds.start, bounds.end.saturating_sub(bounds.start))
+    }
+
+    /// The same for each lane's `segment` of a batch, of which the warp reports any bad bound.
+    #[inline(always)]
+    pub(crate) fn checked_extent(&self, segment: u64) -> (u64, u64) {
+        let mut bounds = if segment < self.len { self.bounds(segment) } else { 0..0 };
+        if self.has_bad(&bounds) {
+            self.report(segment, &bounds);
+            bounds = self.clamped(bounds);
+        }
+        (bounds.start, bounds.end.saturating_sub(bounds.start))
+    }
+
+    /// Has the first lane whose `segment` has bad `bounds` report them.
+    #[inline(always)]
+    pub(super) fn report(&self, segment: u64, bounds: &Range<u64>) {
+        let (Segments { arguments, ends, faults, .. }, positions) =
+            (self.segments, self.positions(segment));
+        if warp::ballot(!self.allows(bounds)).trailing_zeros() == warp::lane() {
+            let (argument, position, value, least) = match bounds.start <= self.items {
+                true => (arguments[1], positions[1], bounds.end, bounds.start),
+                false => (arguments[0], positions[0], bounds.start, 0),
+            };
+            faults.report(Fault::new(
+                argument,
+                position,
+                (value, ends.is_signed()),
+                [least, self.items],
+            ));
+        }
+    }
+}
