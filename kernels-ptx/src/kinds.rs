@@ -137,7 +137,10 @@ crate::declare::declare_kinds! { $
         compiled: Predicate for [Item],
         items: [Item],
         functions: [Predicate],
-        kernels: [SegmentedCountIf<Item, Predicate> = reduce::SegmentedReduce<Span<Item>, Count<Item, Predicate>>],
+        kernels: [
+            SegmentedCountIf<Item, Predicate> = reduce::SegmentedReduce<Span<Item>, Count<Item, Predicate>>,
+            RowCountIf<Item, Predicate> = reduce::RowReduce<Span<Item>, Count<Item, Predicate>>,
+        ],
         enables: ["DeviceSegmentedReduce::count_if"],
     }
 
@@ -145,7 +148,10 @@ crate::declare::declare_kinds! { $
         compiled: Reducer for [Item],
         items: [Item],
         functions: [Reducer],
-        kernels: [SegmentedReduce<Item, Reducer> = reduce::SegmentedReduce<Span<Item>, Custom<Item, Unchanged, Reducer>>],
+        kernels: [
+            SegmentedReduce<Item, Reducer> = reduce::SegmentedReduce<Span<Item>, Custom<Item, Unchanged, Reducer>>,
+            RowReduce<Item, Reducer> = reduce::RowReduce<Span<Item>, Custom<Item, Unchanged, Reducer>>,
+        ],
         enables: ["DeviceSegmentedReduce::reduce"],
     }
 
@@ -155,8 +161,8 @@ crate::declare::declare_kinds! { $
         items: [Item, Transform::Output],
         functions: [Transform, Reducer],
         kernels: [
-            SegmentedTransformReduce<Item, Transform, Reducer> =
-                reduce::SegmentedReduce<Span<Item>, Custom<Item, Transform, Reducer>>
+            SegmentedTransformReduce<Item, Transform, Reducer> = reduce::SegmentedReduce<Span<Item>, Custom<Item, Transform, Reducer>>,
+            RowTransformReduce<Item, Transform, Reducer> = reduce::RowReduce<Span<Item>, Custom<Item, Transform, Reducer>>,
         ],
         enables: ["DeviceSegmentedReduce::transform_reduce"],
     }

@@ -7,7 +7,7 @@ use warpfold_tests::{Cut, Item, Tested, Trial, checks, properties, same, with_se
 
 properties! {
     finds_the_first_k, 20 cases: [checks!(flat: u8, i16, i32, u64, bf16, f32, f64; by (u32)), checks!(flat: f32; by (i64))].concat();
-    finds_those_of_each_segment, 24 cases: [checks!(segmented: i8, f16, f32; by (i32)), checks!(segmented: i64; by (u64))].concat();
+    finds_those_of_each_segment, 24 cases: [checks!(segmented: i8, u16, u32, f16, f32, f64; by (i32)), checks!(segmented: i64; by (u64))].concat();
     finds_keys_by_rank, 20 cases: checks!(nth: i8, u16, f16, u32, f32, i64, f64);
 }
 

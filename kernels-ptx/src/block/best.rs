@@ -1,8 +1,7 @@
-//! The best few of a stream of any length.
+//! A block's buffer of candidates for a top-k, and how it finds the best among them.
 //!
-//! A *candidate* is a key's ordered bits and its index, so no two are equal and the lowest index wins a tie. Those that are within
-//! a *bound* go to a buffer. When that fills, a radix select finds a tighter bound, and *prunes* the buffer to the best. What did
-//! not fit is then loaded again, so no input can overflow it.
+//! A *candidate* is a key's ordered bits and its index, so no two are equal and the lowest index wins a tie. A *bound* takes in the
+//! candidates that are no worse than it.
 
 use super::{PrefixSum, all_reduce};
 use crate::arch::{atomic, math, thread};
@@ -33,7 +32,7 @@ impl<W: Word> Candidate<W> {
     }
 }
 
-/// The shared memory of a [`Contest`]. The block's warps must be a power of two.
+/// The buffer. The block's warps must be a power of two.
 #[derive(Clone, Copy)]
 pub struct Best<W> {
     bits: Shared<W>,
@@ -72,13 +71,37 @@ impl<W: Word> Best<W> {
         }
     }
 
-    /// Begins to look for so many of the best, which must be fewer than its capacity, and at least one.
+    /// Empties it.
     #[inline(always)]
-    pub(crate) fn begin(self, wanted: u32) -> Contest<W> {
+    pub(super) fn clear(self) {
         thread::barrier();
         self.words.set(thread::index(), 0);
         thread::barrier();
-        Contest { best: self, wanted, bound: Candidate::worst(), round: 0 }
+    }
+
+    pub(super) fn capacity(self) -> u32 {
+        self.bits.len()
+    }
+
+    /// How many slots threads have claimed, also past the end.
+    pub(crate) fn claimed(self) -> u32 {
+        self.words.nearest(CLAIMED)
+    }
+
+    /// Claims so many slots in a `round`, and returns the first. If that goes past a `limit`, the round [is full](Self::is_full).
+    #[inline(always)]
+    pub(super) fn claim_slots(self, count: u32, (round, limit): (u32, u32)) -> u32 {
+        let first = self.claim(CLAIMED, count);
+        if first + count > limit {
+            // SAFETY: the word exists.
+            unsafe { atomic::shared_swap(self.words.start().add(FULL + round % 2).address, round) };
+        }
+        first
+    }
+
+    /// It may be asked between the barrier that ends a `round` and the next.
+    pub(super) fn is_full(self, round: u32) -> bool {
+        self.words.nearest(FULL + round % 2) == round
     }
 
     /// The candidate in a `slot`.
@@ -88,7 +111,7 @@ impl<W: Word> Best<W> {
     }
 
     #[inline(always)]
-    fn set(self, slot: u32, candidate: Candidate<W>) {
+    pub(super) fn set(self, slot: u32, candidate: Candidate<W>) {
         self.bits.set(slot, candidate.bits);
         self.indices.set(slot, candidate.index);
     }
@@ -99,6 +122,79 @@ impl<W: Word> Best<W> {
         assert!(word < self.words.len());
         // SAFETY: the word exists.
         unsafe { atomic::shared_fetch_add(self.words.start().add(word).address, count) }
+    }
+
+    /// Keeps the `wanted` best of the first `len`, which are more, in the first slots, and returns a bound for just those.
+    #[inline(always)]
+    pub(super) fn prune(self, len: u32, wanted: u32) -> Candidate<W> {
+        let bound = self.select(len, wanted);
+        for slot in slots(0, wanted).filter(|&slot| bound.beats(self.get(slot))) {
+            self.holes.set(self.claim(HOLES_FOUND, 1), slot as u16);
+        }
+        thread::barrier();
+        for winner in slots(wanted, len)
+            .map(|slot| self.get(slot))
+            .filter(|&candidate| !bound.beats(candidate))
+        {
+            // Only candidates that do not all differ, which bad data can make, would run out of holes.
+            let hole = self.claim(HOLES_FILLED, 1);
+            if hole < self.words.nearest(HOLES_FOUND) {
+                self.set(self.holes.nearest(hole).into(), winner);
+            }
+        }
+        thread::barrier();
+        if thread::index() == 0 {
+            self.words.set(CLAIMED, wanted);
+            self.words.set(HOLES_FOUND, 0);
+            self.words.set(HOLES_FILLED, 0);
+        }
+        thread::barrier();
+        bound
+    }
+
+    /// Ordered bits that at least the `wanted` best of the threads' own `bits` do not pass, and seldom many more. Only those in the
+    /// mask are `present`. With too few of them, it is all ones.
+    #[inline(always)]
+    pub(super) fn estimate<const N: usize>(self, bits: &[W; N], present: u32, wanted: u32) -> W {
+        // The best of each thread are enough between them, if there are as many threads.
+        let least = (1..N).fold(bits[0], |least, i| least.min(bits[i]));
+        let counts = |i: usize| present >> i & 1 != 0;
+        let reach = if wanted <= thread::block_size() && present != 0 {
+            least
+        } else {
+            (0..N).fold(W::ZERO, |most, i| if counts(i) { most.max(bits[i]) } else { most })
+        };
+        let (low, span) = self.spread([least, reach]);
+        let shift = self.shift_for(span);
+        let [bin, _, inside] = self.deciding_bin(wanted, |count| {
+            (0..N).for_each(|i| {
+                if counts(i) & (bits[i].minus(low) <= span) {
+                    count((bits[i].minus(low).into() >> shift) as u32);
+                }
+            });
+        });
+        if inside == 0 {
+            !W::ZERO
+        } else {
+            low.plus(span.min(W::truncate((u64::from(bin) << shift) | ((1 << shift) - 1))))
+        }
+    }
+
+    /// The least of the threads' first values, and how far the greatest of their second ones is above that.
+    #[inline(always)]
+    fn spread<V: Word>(self, own: [V; 2]) -> (V, V) {
+        let [low, high] = all_reduce(
+            self.spreads.cast().part(0, warp::count()),
+            own,
+            [!V::ZERO, V::ZERO],
+            |a, b| [a[0].min(b[0]), a[1].max(b[1])],
+        );
+        (low, high.minus(low))
+    }
+
+    /// The bits to drop so that values of this `span` have a bin each.
+    fn shift_for(self, span: impl Word) -> u32 {
+        (u64::BITS - span.into().leading_zeros()).saturating_sub(self.bins.len().ilog2())
     }
 
     /// A bound that just so many `wanted` of the first `len` are within. The bits decide, and then the indices of any ties.
@@ -121,24 +217,21 @@ impl<W: Word> Best<W> {
         mut wanted: u32,
         value: impl Fn(u32) -> Option<V> + Copy,
     ) -> (V, u32) {
-        let (nothing, joined) =
-            ([!V::ZERO, V::ZERO], |a: [V; 2], b: [V; 2]| [a[0].min(b[0]), a[1].max(b[1])]);
         let own = slots(0, len)
             .filter_map(value)
-            .fold(nothing, |spread, value| joined(spread, [value; 2]));
-        let [mut low, high] =
-            all_reduce(self.spreads.cast().part(0, warp::count()), own, nothing, joined);
-        let mut span = high.minus(low);
+            .fold([!V::ZERO, V::ZERO], |[low, high], value| [low.min(value), high.max(value)]);
+        let (mut low, mut span) = self.spread(own);
         while wanted != 0 && span != V::ZERO {
             thread::keep_rolled();
-            let shift = (span.into().ilog2() + 1).saturating_sub(self.bins.len().ilog2());
+            let shift = self.shift_for(span);
             let bin = |slot| {
                 value(slot)
                     .map(|value| value.minus(low))
                     .filter(|&above| above <= span)
                     .map(|above| (above.into() >> shift) as u32)
             };
-            let [bin, before, inside] = self.deciding_bin(len, wanted, bin);
+            let [bin, before, inside] =
+                self.deciding_bin(wanted, |count| slots(0, len).filter_map(bin).for_each(count));
             let skipped = V::truncate(u64::from(bin) << shift);
             (low, span) =
                 (low.plus(skipped), span.minus(skipped).min(V::truncate((1 << shift) - 1)));
@@ -148,18 +241,17 @@ impl<W: Word> Best<W> {
         (low.plus(span), wanted)
     }
 
-    /// Counts the slots that have a `bin`, and returns the words of [`DECIDING`].
+    /// Has each thread `tally` its values with a function that counts one in a bin, and returns the words of [`DECIDING`]. With too
+    /// few values, they stay as they were.
     #[inline(always)]
-    fn deciding_bin(self, len: u32, wanted: u32, bin: impl Fn(u32) -> Option<u32>) -> [u32; 3] {
+    fn deciding_bin(self, wanted: u32, tally: impl FnOnce(&dyn Fn(u32))) -> [u32; 3] {
         let (by_thread, own_index) = (self.bins.cast::<OwnBins>(), math::opaque(thread::index()));
         by_thread.set(own_index, OwnBins::default());
         thread::barrier();
-        for bin in slots(0, len).filter_map(bin) {
-            // SAFETY: the bins are a power of two, so the mask gives one of them.
-            unsafe {
-                atomic::shared_increment(self.bins.start().add(bin & (self.bins.len() - 1)).address)
-            }
-        }
+        // SAFETY: the bins are a power of two, so the mask gives one of them.
+        tally(&|bin| unsafe {
+            atomic::shared_increment(self.bins.start().add(bin & (self.bins.len() - 1)).address)
+        });
         thread::barrier();
         let own = by_thread.nearest(own_index);
         let all = (0..own.len()).map(|i| own[i]).sum::<u32>();
@@ -178,9 +270,41 @@ impl<W: Word> Best<W> {
         [0, 1, 2].map(|i| self.words.nearest(DECIDING + i))
     }
 
-    /// Sorts the first `len` by a bitonic network. A barrier must come before.
+    /// Up to so many candidates can be ranked without a sort.
+    pub(crate) fn few() -> u32 {
+        thread::block_size().min(128)
+    }
+
+    /// Has some thread call `f` with the rank and the index of each of the first `len`. Unless they are [few](Self::few) or must be
+    /// `in_order`, a rank is only a slot.
     #[inline(always)]
-    pub(crate) fn sort(self, len: u32) {
+    pub(crate) fn each_ranked(self, len: u32, in_order: bool, f: impl Fn(u32, u64)) {
+        if len > Self::few() {
+            if in_order {
+                self.sort(len);
+            }
+            return slots(0, len).for_each(|slot| f(slot, self.indices.nearest(slot)));
+        }
+        // A team of lanes compares one candidate with all.
+        let doublings =
+            (thread::block_size().ilog2() - len.next_power_of_two().ilog2()).min(LANES.ilog2());
+        let (slot, member) =
+            (thread::index() >> doublings, thread::index() & ((1 << doublings) - 1));
+        let (own, others) = (
+            self.get(slot.min(len.saturating_sub(1))),
+            strided(member, if slot < len { len } else { 0 }, 1 << doublings),
+        );
+        let part = others.map(|other| u32::from(self.get(other).beats(own))).sum();
+        let rank =
+            (0..doublings).fold(part, |sum: u32, step| sum + warp::from_above(sum, 1 << step));
+        if member == 0 && slot < len {
+            f(rank, own.index);
+        }
+    }
+
+    /// Sorts the first `len` by a bitonic network.
+    #[inline(always)]
+    fn sort(self, len: u32) {
         let (mut half, mut distance) = (1, 1);
         while half < len {
             thread::keep_rolled();
@@ -208,106 +332,4 @@ impl<W: Word> Best<W> {
 fn slots(first: u32, end: u32) -> impl Iterator<Item = u32> {
     strided(first + math::opaque(thread::index()), end, thread::block_size())
         .inspect(|_| thread::keep_rolled())
-}
-
-/// One search for the best. All threads hold the same.
-pub(crate) struct Contest<W> {
-    best: Best<W>,
-    wanted: u32,
-    /// All that it has left out is worse than this.
-    pub(crate) bound: Candidate<W>,
-    round: u32,
-}
-
-impl<W: Word> Contest<W> {
-    /// Enters what each thread will `load`: so many ordered bits, a mask of those that are present, and their indices.
-    /// None of those is below the one that comes with them. After the `is_last` of these calls, [`Self::found`] tells the outcome.
-    #[inline(always)]
-    pub(crate) fn enter<const N: usize, Index: Fn(usize) -> u64>(
-        &mut self,
-        is_last: bool,
-        load: impl Fn() -> ([W; N], u32, (u64, Index)),
-    ) {
-        let (best, capacity, mut waiting) = (self.best, self.best.bits.len(), u32::MAX);
-        // A bound that is tightened early spares most threads all but the first test.
-        let full = capacity.min(self.wanted + self.wanted.max(thread::block_size()));
-        loop {
-            thread::keep_rolled();
-            self.round += 1;
-            if waiting != 0 {
-                let (bits, present, (lowest, index)) = load();
-                let is_in = |bits: W| {
-                    (bits < self.bound.bits)
-                        | (bits == self.bound.bits) & (lowest <= self.bound.index)
-                };
-                waiting &= if is_in((1..N).fold(bits[0], |least, i| least.min(bits[i]))) {
-                    present
-                } else {
-                    0
-                };
-                if waiting != 0 {
-                    waiting &= (0..N).fold(0, |mask, i| mask | u32::from(is_in(bits[i])) << i);
-                    let mut slot = best.claim(CLAIMED, waiting.count_ones());
-                    if slot + waiting.count_ones() > full {
-                        // SAFETY: the word exists.
-                        unsafe {
-                            atomic::shared_swap(
-                                best.words.start().add(FULL + self.round % 2).address,
-                                self.round,
-                            )
-                        };
-                    }
-                    (0..N).for_each(|i| {
-                        if (waiting >> i & 1 != 0) & (slot < capacity) {
-                            best.set(slot, Candidate { bits: bits[i], index: index(i) });
-                            (waiting, slot) = (waiting ^ 1 << i, slot + 1);
-                        }
-                    });
-                }
-            }
-            thread::barrier();
-            let is_full = best.words.nearest(FULL + self.round % 2) == self.round;
-            if !(is_full || is_last) || !self.prune() {
-                return;
-            }
-        }
-    }
-
-    /// How many are in the first slots, in any order.
-    pub(crate) fn found(&self) -> u32 {
-        self.best.words.nearest(CLAIMED)
-    }
-
-    /// Leaves the best so far in the first slots, and returns whether any did not fit.
-    #[inline(always)]
-    fn prune(&mut self) -> bool {
-        let (best, wanted, claimed) = (self.best, self.wanted, self.best.words.nearest(CLAIMED));
-        let len = claimed.min(best.bits.len());
-        if len > wanted {
-            let bound = best.select(len, wanted);
-            self.bound = if bound.beats(self.bound) { bound } else { self.bound };
-            for slot in slots(0, wanted).filter(|&slot| bound.beats(best.get(slot))) {
-                best.holes.set(best.claim(HOLES_FOUND, 1), slot as u16);
-            }
-            thread::barrier();
-            for winner in slots(wanted, len)
-                .map(|slot| best.get(slot))
-                .filter(|&candidate| !bound.beats(candidate))
-            {
-                // Only candidates that do not all differ, which bad data can make, would run out of holes.
-                let hole = best.claim(HOLES_FILLED, 1);
-                if hole < best.words.nearest(HOLES_FOUND) {
-                    best.set(best.holes.nearest(hole).into(), winner);
-                }
-            }
-            thread::barrier();
-            if thread::index() == 0 {
-                best.words.set(CLAIMED, wanted);
-                best.words.set(HOLES_FOUND, 0);
-                best.words.set(HOLES_FILLED, 0);
-            }
-        }
-        thread::barrier();
-        claimed > len
-    }
 }

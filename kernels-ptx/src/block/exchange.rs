@@ -1,10 +1,11 @@
 //! Items change places through shared memory, and leave it in whole cache lines whatever their type.
 
-use crate::arch::{global, shared};
-use crate::memory::{Shared, SharedCarver, SpanMut, strided, widest_access};
+use crate::arch::{global, math, shared};
+use crate::memory::{Global, Shared, SharedCarver, SpanMut, strided, widest_access};
 use crate::tile::{Flags, Items, Shape};
 use crate::warp::{self, LANES, Ranks, lane};
 use bytemuck::Pod;
+use core::hint::select_unpredictable;
 
 /// One warp's slots for items. A warp sync or a barrier must come between writing and reading them.
 #[derive(Clone, Copy)]
@@ -130,14 +131,52 @@ impl<T: Pod> Exchange<T> {
                     }
                     .write(vector[i as usize])
                 }
-                (a, b, c) = (
-                    a.add(is_first.into()),
-                    b.add(is_second.into()),
-                    c.add((!is_first & !is_second).into()),
-                );
+                if is_first {
+                    a = a.next();
+                } else if is_second {
+                    b = b.next();
+                } else {
+                    c = c.next();
+                }
             }
         }
         [firsts.end(), seconds.end() - firsts.end()]
+    }
+
+    /// Fills the `outputs` with the slots of a warp tile, one after the other. They must have just as many items together.
+    #[inline(always)]
+    pub(crate) fn copy_out_three_ways<S: Shape>(self, outputs: [SpanMut<T>; 3]) {
+        let (second, lane) = (outputs[0].len() as u32, math::opaque(lane()));
+        let third = second + outputs[1].len() as u32;
+        assert!(
+            outputs[0].len() + outputs[1].len() + outputs[2].len() == S::ITEMS.into()
+                && S::ITEMS <= self.0.len()
+        );
+        let origin = |part: usize, first: u32| {
+            global::anchor(
+                outputs[part].start().add(u64::from(lane).wrapping_sub(first.into())).address,
+            )
+        };
+        let (origins, [second, third]) = (
+            [origin(0, 0), origin(1, second), origin(2, third)],
+            [second, third].map(|first| first.saturating_sub(lane)),
+        );
+        for row in (0..S::ITEMS / LANES).map(|row| row * LANES) {
+            let origin = select_unpredictable(
+                row < second,
+                origins[0],
+                select_unpredictable(row < third, origins[1], origins[2]),
+            );
+            // SAFETY: the slot exists, and has a place in the output whose origin this is.
+            unsafe {
+                let item = self.0.start().add(lane + row).read();
+                global::stream(
+                    Global::<T>::at(origin).add(row.into()).address,
+                    bytemuck::bytes_of(&item),
+                    widest_access(align_of::<T>()),
+                );
+            }
+        }
     }
 
     /// Fills `output` with the items from slot `first` on, as far as there are slots.

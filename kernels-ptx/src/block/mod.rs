@@ -5,10 +5,12 @@
 //! call on its own.
 
 mod best;
+mod contest;
 mod exchange;
 mod head_flags;
 mod load;
 mod merge;
+mod permute;
 mod prefix_sum;
 mod radix_rank;
 mod reduce;
@@ -19,11 +21,13 @@ mod store;
 mod striped;
 
 pub use best::Best;
-pub(crate) use best::{Candidate, Contest};
+pub(crate) use best::Candidate;
+pub(crate) use contest::{Contest, Entry};
 pub use exchange::Exchange;
 pub(crate) use head_flags::head_flags;
 pub(crate) use load::load;
 pub use merge::Merge;
+pub(crate) use permute::Sorted;
 pub use prefix_sum::PrefixSum;
 pub use radix_rank::RadixRank;
 pub(crate) use radix_rank::{Bucket, RADIX};

@@ -23,6 +23,9 @@ impl<N: Pod + AddAssign + Sub<Output = N>> PrefixSum<N> {
             self.0.set(warp::index(), through);
         }
         thread::barrier();
+        if warp::count() == 1 {
+            return through - value;
+        }
         let earlier =
             if warp::lane() < warp::index() { self.0.nearest(warp::lane()) } else { N::zeroed() };
         through += warp::broadcast(warp::inclusive_sum(earlier), LANES - 1);

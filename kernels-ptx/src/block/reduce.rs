@@ -28,7 +28,18 @@ impl<T: Pod> Reduce<T> {
         neutral: Option<T>,
         combine: impl Fn(T, T) -> T,
     ) -> Option<T> {
-        let part = warp::reduce(part, LANES, neutral, &combine);
+        self.combine_warps(warp::reduce(part, LANES, neutral, &combine), warps, neutral, combine)
+    }
+
+    /// The same, given each warp's `part` in its lane 0. With one warp, that is the result in each.
+    #[inline(always)]
+    pub(crate) fn combine_warps(
+        self,
+        part: Option<T>,
+        warps: u32,
+        neutral: Option<T>,
+        combine: impl Fn(T, T) -> T,
+    ) -> Option<T> {
         if warps == 1 {
             return part;
         }
@@ -61,5 +72,6 @@ pub(crate) fn all_reduce<T: Pod>(
         by_warp.set(warp::index(), of_warp);
     }
     thread::barrier();
-    warp::all_reduce(by_warp.nearest(warp::lane()), nothing, join)
+    let own = by_warp.nearest(warp::lane());
+    if warp::count() == 1 { own } else { warp::all_reduce(own, nothing, join) }
 }

@@ -1,7 +1,6 @@
 //! Indices and offsets whose type only the host knows.
 
 use super::{Span, SpanMut};
-use crate::arch::global;
 use crate::number::{Bits, Encoding, Number};
 use core::array::from_fn;
 
@@ -39,52 +38,57 @@ impl IndexSpan {
         self.is_signed
     }
 
+    /// Whether it has the type of the `other`.
+    pub(crate) fn is_like(self, other: Self) -> bool {
+        (self.is_wide, self.is_signed) == (other.is_wide, other.is_signed)
+    }
+
+    /// All but the first.
+    pub(crate) fn rest(self) -> Self {
+        let words = if self.is_wide { 2 } else { 1 };
+        // SAFETY: it begins one index further, and is one shorter.
+        Self {
+            narrow: unsafe {
+                Span::new(self.narrow.start().add(words).address, self.len().saturating_sub(1))
+            },
+            ..self
+        }
+    }
+
     /// The one at `position`, or the last.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn nearest(self, position: u64) -> u64 {
-        Self::read([(self, position)])[0]
+        assert!(self.len() != 0);
+        // SAFETY: the position is below the length.
+        self.value(unsafe { Self::words([self], position.min(self.len() - 1)) }[0])
     }
 
-    /// The same of this span and an `other` of the same type, with both loads in flight at once.
+    /// The words at one `position` of each of the `spans`. Nothing waits for them until they are given to [`Self::value`].
+    ///
+    /// # Safety
+    ///
+    /// The spans must have one type, and all that position.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn nearest_with(self, other: Self, positions: [u64; 2]) -> [u64; 2] {
-        assert!(self.is_wide == other.is_wide);
-        Self::read([(self, positions[0]), (other, positions[1])])
-    }
-
-    /// The spans all have one type.
-    #[inline(always)]
-    #[track_caller]
-    fn read<const N: usize>(places: [(Self, u64); N]) -> [u64; N] {
-        let Self { is_wide, is_signed, .. } = places[0].0;
-        let place = |i: usize| {
-            let (span, position) = places[i];
-            assert!(span.len() != 0);
-            (span.narrow.start(), position.min(span.len() - 1))
-        };
-        // SAFETY: each position is below its length, and each span was made of integers of this width.
+    pub(crate) unsafe fn words<const N: usize>(spans: [Self; N], position: u64) -> [[u32; 2]; N] {
+        let start = |i: usize| spans[i].narrow.start();
+        // SAFETY: the caller's promise, and each span was made of integers of this width.
         unsafe {
-            if is_wide {
-                from_fn(|i| place(i).0.cast::<u64>().add(place(i).1).read())
+            if spans[0].is_wide {
+                from_fn(|i| bytemuck::cast(start(i).cast::<u64>().add(position).read()))
             } else {
-                let indices: [u32; N] = from_fn(|i| place(i).0.add(place(i).1).read());
-                from_fn(|i| if is_signed { indices[i] as i32 as u64 } else { indices[i].into() })
+                from_fn(|i| [start(i).add(position).read(), 0])
             }
         }
     }
 
-    /// Starts to bring the one at `position` into L2, if there is one.
-    pub(crate) fn prefetch(self, position: u64) {
-        if position < self.len() {
-            // SAFETY: it is in the span, at the width that this was made of.
-            unsafe {
-                global::prefetch(
-                    self.narrow.start().add(position << u32::from(self.is_wide)).address,
-                )
-            }
-        }
+    /// The index that has these `words`.
+    #[inline(always)]
+    pub(crate) fn value(self, [low, high]: [u32; 2]) -> u64 {
+        let extension =
+            if self.is_signed & !self.is_wide { (low as i32 >> 31) as u32 } else { high };
+        u64::from(extension) << 32 | u64::from(low)
     }
 }
 

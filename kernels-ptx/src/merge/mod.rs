@@ -11,7 +11,7 @@ mod splits;
 mod tiles;
 mod tuning;
 
-pub use segmented::{LongSort, SegmentedRequest};
+pub use segmented::{ChunkMerge, ChunkSort, SegmentedRequest};
 pub use sort::MergeSort;
 
 use crate::arch::math;

@@ -64,11 +64,11 @@ impl<K: Pod, C: Comparator<K>, const PAIRS: bool> Kernel for MergeSort<K, C, PAI
     }
 }
 
-/// The runs of `len` items that one `pass` merges.
+/// The runs of `len` items that one pass merges. A whole one is a tile after so many `doublings`.
 pub(super) struct Pass<'a, K, C, const PAIRS: bool> {
     pub(super) merger: &'a Merger<K, C, PAIRS, WAYS>,
     pub(super) input: &'a Items<K>,
-    pub(super) pass: u32,
+    pub(super) doublings: u32,
     pub(super) len: u64,
 }
 
@@ -79,14 +79,14 @@ impl<K: Pod, C: Comparator<K>, const PAIRS: bool> Runs<K> for Pass<'_, K, C, PAI
 
     #[inline(always)]
     fn group(&self, tile: u32) -> Range<u64> {
-        let whole = self.merger.tuning.run_len(self.pass + 1);
-        let first = (u64::from(tile) >> (2 * self.pass)) * whole;
+        let whole = self.merger.first_of(1) << (self.doublings + 2);
+        let first = (u64::from(tile) >> (self.doublings + 2)) * whole;
         first..self.len.min(first + whole)
     }
 
     #[inline(always)]
     fn run(&self, group: &Range<u64>, way: u32) -> (Items<K>, u64) {
-        let (all, run_len) = (group.end - group.start, self.merger.tuning.run_len(self.pass));
+        let (all, run_len) = (group.end - group.start, self.merger.first_of(1) << self.doublings);
         let [earlier, end] = [way, way + 1].map(|way| all.min(u64::from(way) * run_len));
         (self.merger.part(*self.input, group.start + earlier, end - earlier), earlier)
     }
@@ -98,7 +98,8 @@ impl<K: Pod, C: Comparator<K>, const PAIRS: bool> MergeSort<K, C, PAIRS> {
     fn work(&self, shared: Shared<K, PAIRS, WAYS>, indices: [u32; 2]) -> bool {
         let (merger, len) = (&self.merger, self.len.resolve());
         let [tile, next] = indices.map(|index| index * self.tiles_of_block);
-        let runs = Pass { merger, input: &self.input, pass: self.pass, len };
+        let runs =
+            Pass { merger, input: &self.input, doublings: 2 * self.pass.saturating_sub(1), len };
         match self.step {
             Step::CopyIfEven | Step::CopyIfOdd => {
                 if (self.passes_done(len) % 2 == 1) == (self.step == Step::CopyIfOdd) {

@@ -5,11 +5,14 @@
 
 mod folds;
 mod portions;
+mod rows;
 mod segmented;
+mod teams;
 mod tuning;
 
 pub use folds::{Count, Custom, First, FirstAndLast, FirstIndex, Fold, NO_INDEX, Sum};
-pub use segmented::SegmentedReduce;
+pub use rows::RowReduce;
+pub use segmented::{Outputs, SegmentedReduce};
 
 use crate::arch::{math, thread};
 use crate::block;

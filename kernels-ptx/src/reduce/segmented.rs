@@ -4,16 +4,19 @@
 //! that is cut between windows, it leaves the total of its portion in temp storage, and a second launch *joins* those. Warps
 //! that waited for each other instead would start and end together, and leave memory idle in between.
 
+use super::Fold;
 use super::folds::map_reduce;
-use super::portions::fold_portions;
-use super::{Fold, Results};
+use super::portions::{FEWEST_OF_WARP, fold_portions};
 use crate::arch::thread;
 use crate::launch::{Bounds, Kernel, Launch, Limits};
 use crate::memory::{IndexSpanMut, SharedCarver, SpanMut, Temp};
 use crate::segments::{Portion, Segments, Window, Windows};
-use crate::tile::{Counted, Source};
+use crate::tile::{Aligned, Counted, Source};
 use crate::warp::{self, LANES};
 use bytemuck::Zeroable;
+
+/// It bounds the temp storage, and what one warp of the join may have to fold.
+const MOST_WINDOWS: u64 = 1 << 15;
 
 /// The kernel that folds each segment of `I` with `F`.
 #[derive(Clone, Copy)]
@@ -22,13 +25,42 @@ pub struct SegmentedReduce<I, F: Fold> {
     input: Counted<I>,
     segments: Segments,
     windows: Windows,
-    results: SpanMut<F::Result>,
-    seconds: SpanMut<F::Second>,
-    /// Takes the place of the `results`, if they are indices.
-    indices: IndexSpanMut,
+    outputs: Outputs<F>,
     cuts: Cuts<F::Total>,
     is_join: bool,
     fold: F,
+}
+
+/// Where the results of the segments go.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Outputs<F: Fold> {
+    /// The first for each, unless that is an index.
+    pub results: SpanMut<F::Result>,
+    /// The first, if it is.
+    pub indices: IndexSpanMut,
+    /// Any second.
+    pub seconds: SpanMut<F::Second>,
+}
+
+impl<F: Fold> Outputs<F> {
+    /// Writes the result of a `segment` whose `items` have this `total`.
+    #[inline(always)]
+    pub(super) fn finish(
+        &self,
+        fold: &F,
+        segment: u64,
+        items: impl Source<Item = F::Item>,
+        total: Option<F::Total>,
+    ) {
+        let (result, second) = fold.finish(total.filter(|_| items.items() != 0), &items);
+        self.seconds.set(segment, second);
+        if F::GIVES_INDEX {
+            self.indices.set(segment, bytemuck::cast(result));
+        } else {
+            self.results.set(segment, result);
+        }
+    }
 }
 
 /// What each window leaves for the join. They are empty if no segment can be cut.
@@ -101,7 +133,7 @@ impl<I: Source<Item = F::Item>, F: Fold> SegmentedReduce<I, F> {
                 let Portion { segment, first, len, earlier, is_last, .. } = portion;
                 let total = fold_portions(&self.fold, input, (first, len), earlier);
                 if is_last && earlier == 0 {
-                    self.finish(segment, input.part(first, len), total);
+                    self.outputs.finish(&self.fold, segment, input.part(first, len), total);
                 } else if let Some(total) = total.filter(|_| len != 0) {
                     if is_last {
                         cuts.closing.put(index, total);
@@ -126,47 +158,53 @@ impl<I: Source<Item = F::Item>, F: Fold> SegmentedReduce<I, F> {
         {
             let [segment, first, len] = cuts.segments.span().nearest(index);
             let total = self.fold.combine(earlier, cuts.closing.span().nearest(index));
-            self.finish(segment, self.input.source.part(first, len), Some(total));
+            self.outputs.finish(
+                &self.fold,
+                segment,
+                self.input.source.part(first, len),
+                Some(total),
+            );
         }
     }
 
-    /// Writes the result of a `segment` whose `items` have this `total`.
-    #[inline(always)]
-    fn finish(&self, segment: u64, items: I, total: Option<F::Total>) {
-        let (result, second) = self.fold.finish(total.filter(|_| items.items() != 0), &items);
-        self.seconds.set(segment, second);
-        if F::GIVES_INDEX {
-            self.indices.set(segment, bytemuck::cast(result));
+    /// Long segments go faster in short windows, where the warps that run at once stay close in memory. Each window begins with a
+    /// search, which many segments would make too slow for that.
+    fn windows(limits: &Limits, items: u64, segments: u64, are_long: bool) -> Windows {
+        let (even, len) =
+            (Windows::of_warps::<Self>(limits, items, segments), 8 * Aligned::<I>::WARP_TILE_ITEMS);
+        let short = (items / len).min(MOST_WINDOWS) as u32;
+        if are_long && short > even.count {
+            Windows { count: short, fewest_cut: len + len / 2, ..even }
         } else {
-            self.results.set(segment, result);
+            even
         }
     }
 
     /// Takes what any run with at most so many items and segments would.
     pub fn reserve(limits: &Limits, temp: &mut Temp, max_items: u64, max_segments: u64) {
-        Cuts::<F::Total>::new(
-            temp,
-            Windows::of_warps::<Self>(limits, max_items, max_segments).count,
-        );
+        Cuts::<F::Total>::new(temp, Self::windows(limits, max_items, max_segments, true).count);
     }
 
-    /// The launches that fold each of the `segments` of `input`. Results that are indices go to `indices` instead.
+    /// The launches that fold each of the `segments` of `input`.
     pub fn launches(
         limits: &Limits,
         temp: &mut Temp,
         (input, segments): (Counted<I>, Segments),
         fold: F,
-        ((results, seconds), indices): (Results<F>, IndexSpanMut),
+        outputs: Outputs<F>,
     ) -> impl Iterator<Item = Launch<Self>> + use<I, F> {
-        let windows = Windows::of_warps::<Self>(limits, input.source.items(), segments.most());
+        let windows = Self::windows(
+            limits,
+            input.source.items(),
+            segments.most(),
+            segments.typical() >= FEWEST_OF_WARP.into(),
+        );
         let cut = if windows.may_cut(&segments) { windows.count } else { 0 };
         let kernel = Self {
             input,
             segments,
             windows,
-            results,
-            seconds,
-            indices,
+            outputs,
             cuts: Cuts::new(temp, cut),
             is_join: false,
             fold,

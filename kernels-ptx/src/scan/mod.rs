@@ -148,9 +148,11 @@ where
 
         let (share, mut running) = (tile.share::<ShapeFor<I, H, T>>(), Running::new(Self::FILLER));
         for (offset, own) in share.steps::<ShapeFor<I, H, T>>() {
+            // Marks take so few registers that the items can be on their way meanwhile.
+            let early = H::HAS_OUTSIDE.then(|| block::load(&input, &own));
             let [heads, outside] = runs.flags(&own);
-            let (mut items, restarts) =
-                self.operands(&own, &block::load(&input, &own), [heads, outside]);
+            let items = early.unwrap_or_else(|| block::load(&input, &own));
+            let (mut items, restarts) = self.operands(&own, &items, [heads, outside]);
             let open = running.scan(&mut items, restarts, op);
             // No head is open, so both flags together can stand for an item that is outside.
             waiting.put(offset, &items, [open | outside, heads | outside]);

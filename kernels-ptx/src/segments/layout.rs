@@ -35,6 +35,7 @@ pub struct Segments {
     pub(super) stride: u64,
     /// A row counts if the input has so many of its items.
     pub(super) fewest_of_row: u64,
+    /// They have one type, and at least `most` items each.
     pub(super) begins: IndexSpan,
     pub(super) ends: IndexSpan,
     /// What an error calls those two.
@@ -76,12 +77,8 @@ impl Segments {
 
     /// Those from each of the `offsets` to the next.
     pub fn offsets(items: Length, offsets: Bounds, faults: Faults) -> Self {
-        let ranges = Self::ranges(items, [offsets, (offsets.0, Span::EMPTY)], faults);
-        Self {
-            form: Form::Offsets,
-            most: ranges.most.saturating_sub(1),
-            ..ranges.called(Argument::Offsets)
-        }
+        let ranges = Self::ranges(items, [offsets, (offsets.0.rest(), Span::EMPTY)], faults);
+        Self { form: Form::Offsets, ..ranges.called(Argument::Offsets) }
     }
 
     /// Those from each begin to its end. They must be [measured](super::Measure) before use.
@@ -90,6 +87,7 @@ impl Segments {
         [(begins, first), (ends, second)]: [Bounds; 2],
         faults: Faults,
     ) -> Self {
+        assert!(begins.is_like(ends));
         let (most, counts) = (begins.len().min(ends.len()), [Span::EMPTY, first, second]);
         Self { form: Form::Ranges, most, counts, begins, ends, ..Self::rows(items, [1; 2], faults) }
             .counted(Span::EMPTY)
@@ -140,6 +138,11 @@ impl Segments {
         (self.form == Form::Rows).then_some(self.width)
     }
 
+    /// The same with their stride.
+    pub(crate) fn width_and_stride(&self) -> Option<[u64; 2]> {
+        self.width().map(|width| [width, self.stride])
+    }
+
     /// The host's guess at the length of one.
     pub(crate) fn typical(&self) -> u64 {
         self.width().unwrap_or(self.most_items() / self.most.max(1))
@@ -164,15 +167,6 @@ impl Segments {
         // Offsets overlap only if they are bad, and a launch that reports bad data is excused anyway.
         if self.form == Form::Ranges {
             global::excuse_races();
-        }
-    }
-
-    /// Starts to bring the bounds of a `segment` into L2, if it has any.
-    #[inline(always)]
-    pub(super) fn prefetch(&self, segment: u64) {
-        self.begins.prefetch(segment);
-        if self.form == Form::Ranges {
-            self.ends.prefetch(segment);
         }
     }
 }

@@ -138,10 +138,11 @@ impl Kernel for Mark {
         let (segments, marks) = (self.segments.resolve(), &self.marks);
         let (own, threads) =
             (Window::of_warp() * LANES, u64::from(thread::grid_size() * thread::block_size()));
+        let mut requested = segments.request((own + warp::lane()).into());
         for first in strided(own.into(), segments.len, threads) {
             let segment = first + u64::from(warp::lane());
-            self.segments.prefetch(segment + threads);
-            let (head, len) = segments.checked_extent(segment);
+            let (head, len) = segments.checked(segment, requested);
+            requested = segments.request(segment + threads);
             self.mark_heads(head, len != 0);
         }
 

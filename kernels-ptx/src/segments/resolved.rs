@@ -2,6 +2,7 @@
 
 use super::{Fault, Form, Segments};
 use crate::arch::math;
+use crate::memory::IndexSpan;
 use crate::tile::Source;
 use crate::warp::{self, LANES};
 use core::ops::Range;
@@ -13,6 +14,9 @@ pub(crate) struct Resolved<'a> {
     pub(crate) len: u64,
     pub(super) items: u64,
 }
+
+/// Bounds that may still be on their way from memory.
+pub(super) type Requested = [[u32; 2]; 2];
 
 impl Segments {
     /// Those that count.
@@ -61,21 +65,30 @@ impl Resolved<'_> {
         if self.len == 0 { 0..0 } else { self.items_before(0)..self.items_before(self.batches()) }
     }
 
-    /// Where the bounds of a `segment` stand, or those of the last that counts.
-    fn positions(&self, segment: u64) -> [u64; 2] {
-        let own = segment.min(self.len - 1);
-        [own, own + u64::from(self.segments.form == Form::Offsets)]
+    /// Starts to load the bounds of a `segment`, or those of the last that counts.
+    #[inline(always)]
+    pub(super) fn request(&self, segment: u64) -> Requested {
+        let Segments { form, begins, ends, .. } = self.segments;
+        if *form == Form::Rows || self.len == 0 {
+            return [[0; 2]; 2];
+        }
+        // SAFETY: no more segments count than both spans have items.
+        unsafe { IndexSpan::words([*begins, *ends], segment.min(self.len - 1)) }
     }
 
     /// Those bounds, as they were given.
     #[inline(always)]
-    pub(super) fn bounds(&self, segment: u64) -> Range<u64> {
-        let Segments { form, width, stride, begins, ends, .. } = self.segments;
+    pub(super) fn receive(&self, segment: u64, [begin, end]: Requested) -> Range<u64> {
+        let Segments { form, width, stride, ends, .. } = self.segments;
         if *form == Form::Rows {
             return segment * stride..self.items.min(segment * stride + width);
         }
-        let [begin, end] = begins.nearest_with(*ends, self.positions(segment));
-        (if *form == Form::Lengths { 0 } else { begin })..end
+        (if *form == Form::Lengths { 0 } else { ends.value(begin) })..ends.value(end)
+    }
+
+    #[inline(always)]
+    pub(super) fn bounds(&self, segment: u64) -> Range<u64> {
+        self.receive(segment, self.request(segment))
     }
 
     /// Whether any lane's `bounds` are not allowed.
@@ -92,6 +105,13 @@ impl Resolved<'_> {
         bounds.start.min(self.items)..bounds.end.min(self.items)
     }
 
+    /// The first item of a `row` and its length, if these are rows. One that does not count is empty.
+    #[inline(always)]
+    pub(crate) fn row(&self, row: u64) -> (u64, u64) {
+        let Segments { width, stride, .. } = self.segments;
+        if row < self.len { (row * stride, self.items.min(*width)) } else { (0, 0) }
+    }
+
     /// The first item of a `segment` and its length, whatever its bounds hold. One that does not count is empty.
     #[inline(always)]
     pub(crate) fn extent(&self, segment: u64) -> (u64, u64) {
@@ -102,7 +122,13 @@ impl Resolved<'_> {
     /// The same for each lane's `segment` of a batch, of which the warp reports any bad bound.
     #[inline(always)]
     pub(crate) fn checked_extent(&self, segment: u64) -> (u64, u64) {
-        let mut bounds = if segment < self.len { self.bounds(segment) } else { 0..0 };
+        self.checked(segment, self.request(segment))
+    }
+
+    /// The same of bounds that were `requested` before.
+    #[inline(always)]
+    pub(super) fn checked(&self, segment: u64, requested: Requested) -> (u64, u64) {
+        let mut bounds = if segment < self.len { self.receive(segment, requested) } else { 0..0 };
         if self.has_bad(&bounds) {
             self.report(segment, &bounds);
             bounds = self.clamped(bounds);
@@ -113,12 +139,17 @@ impl Resolved<'_> {
     /// Has the first lane whose `segment` has bad `bounds` report them.
     #[inline(always)]
     pub(super) fn report(&self, segment: u64, bounds: &Range<u64>) {
-        let (Segments { arguments, ends, faults, .. }, positions) =
-            (self.segments, self.positions(segment));
+        let (Segments { form, arguments, ends, faults, .. }, own) =
+            (self.segments, segment.min(self.len - 1));
         if warp::ballot(!self.allows(bounds)).trailing_zeros() == warp::lane() {
             let (argument, position, value, least) = match bounds.start <= self.items {
-                true => (arguments[1], positions[1], bounds.end, bounds.start),
-                false => (arguments[0], positions[0], bounds.start, 0),
+                true => (
+                    arguments[1],
+                    own + u64::from(*form == Form::Offsets),
+                    bounds.end,
+                    bounds.start,
+                ),
+                false => (arguments[0], own, bounds.start, 0),
             };
             faults.report(Fault::new(
                 argument,

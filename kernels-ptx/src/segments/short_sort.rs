@@ -11,16 +11,16 @@ use crate::tile::Source;
 use crate::warp::{self, LANES};
 use bytemuck::{Pod, Zeroable};
 
-/// One tile of a long segment.
+/// One of the equal parts into which a long segment is cut.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Chunk {
     /// The segment's first item, and its length.
     pub(crate) first: u64,
     pub(crate) len: u64,
-    /// Which tile it is, and of how many.
-    pub(crate) tile: u32,
-    pub(crate) tiles: u32,
+    /// Which it is, and of how many.
+    pub(crate) index: u32,
+    pub(crate) count: u32,
 }
 
 // SAFETY: integers with no padding.
@@ -28,13 +28,13 @@ unsafe impl Zeroable for Chunk {}
 // SAFETY: integers with no padding.
 unsafe impl Pod for Chunk {}
 
-/// The tiles of all long segments, in any order. Only segments that overlap can have more than it holds.
+/// The chunks of all long segments, in any order. Only segments that overlap can have more than it holds.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Chunks {
     count: SpanMut<u64>,
     list: SpanMut<Chunk>,
-    tile_items: u32,
+    chunk_items: u32,
     /// Whether the segments come from the device, and so might overlap.
     may_overlap: bool,
 }
@@ -45,38 +45,39 @@ impl Chunks {
 
     /// No list, for segments that are all short.
     pub(crate) const NONE: Self =
-        Self { count: SpanMut::EMPTY, list: SpanMut::EMPTY, tile_items: 1, may_overlap: false };
+        Self { count: SpanMut::EMPTY, list: SpanMut::EMPTY, chunk_items: 1, may_overlap: false };
 
     /// An empty list for an input of so many `items`.
-    pub(crate) fn new(temp: &mut Temp, items: u64, tile_items: u32, may_overlap: bool) -> Self {
-        assert!(u64::from(tile_items) >= Self::LONGEST_SHORT);
+    pub(crate) fn new(temp: &mut Temp, items: u64, chunk_items: u32, may_overlap: bool) -> Self {
+        assert!(u64::from(chunk_items) >= 2 * Self::LONGEST_SHORT);
         Self {
             count: temp.zeroed(1),
-            list: temp.scratch(2 * items / Self::LONGEST_SHORT),
-            tile_items,
+            list: temp.scratch(items / Self::LONGEST_SHORT),
+            chunk_items,
             may_overlap,
         }
     }
 
-    pub(crate) fn get(&self, index: u32) -> Option<Chunk> {
+    /// One that it [has](Self::has).
+    pub(crate) fn get(&self, index: u32) -> Chunk {
         if self.may_overlap {
             global::excuse_races();
         }
-        self.list.span().get(index.into()).filter(|_| self.has(index))
+        self.list.span().nearest(index.into())
     }
 
     pub(crate) fn has(&self, index: u32) -> bool {
         u64::from(index) < self.count.span().nearest(0).min(self.list.len())
     }
 
-    /// Has the warp list the tiles that begin in each lane's `portion`, if that `is_long`.
+    /// Has the warp list the chunks that begin in each lane's `portion`, if that `is_long`.
     #[inline(always)]
     fn add(&self, Portion { first, len, earlier, whole, .. }: Portion, is_long: bool) {
         if self.count.len() == 0 || warp::ballot(is_long) == 0 {
             return;
         }
-        let [from, to, tiles] = [earlier, earlier + len, whole]
-            .map(|items| items.div_ceil(self.tile_items.max(1).into()) as u32);
+        let [from, to, count] = [earlier, earlier + len, whole]
+            .map(|items| items.div_ceil(self.chunk_items.max(1).into()) as u32);
         let own = if is_long { u64::from(to - from) } else { 0 };
         let through = warp::inclusive_sum(own);
         // SAFETY: the word exists.
@@ -89,7 +90,7 @@ impl Chunks {
         for ahead in 0..own {
             self.list.set(
                 start + ahead,
-                Chunk { first: first - earlier, len: whole, tile: from + ahead as u32, tiles },
+                Chunk { first: first - earlier, len: whole, index: from + ahead as u32, count },
             );
         }
     }
@@ -133,7 +134,7 @@ pub struct ShortSort<K: Number> {
 
 impl<K: Number> Kernel for ShortSort<K> {
     const BOUNDS: Bounds =
-        Bounds { threads: Windows::WARPS * LANES, blocks: if size_of::<K>() <= 4 { 4 } else { 3 } };
+        Bounds { threads: Windows::WARPS * LANES, blocks: if size_of::<K>() <= 4 { 5 } else { 3 } };
     type Shared = (Window, Teams<WordOf<K>>);
 
     fn carve(&self, carver: &mut SharedCarver) -> Self::Shared {

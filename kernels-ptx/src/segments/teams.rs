@@ -5,13 +5,15 @@
 //! also makes the sort stable; they are then moved from the input in that order.
 
 use crate::arch::{math, thread};
-use crate::memory::{Payload, Shared, SharedCarver, Span, SpanMut, by_width, strided};
+use crate::memory::{Global, Payload, Shared, SharedCarver, Span, SpanMut, by_width, strided};
 use crate::number::{Bits, Number, Word, WordOf};
 use crate::ops::KeyOrder;
-use crate::tile::Source;
-use crate::warp::{self, LANES, SORTED_BY_LANE as OWN};
+use crate::warp::{self, LANES};
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
+
+/// The items of a lane.
+const OWN: usize = 16;
 
 /// The most items of a segment.
 pub(super) const LONGEST: u32 = LANES * OWN as u32;
@@ -47,7 +49,7 @@ unsafe impl Pod for Job {}
 pub struct Teams<W> {
     /// For the first lane of each team, the lane that owns its segment, plus one.
     owners: Shared<u32>,
-    /// For each lane, where its sorted items go and how many those are; and the first item of its segment.
+    /// For each lane, the address of its first sorted item in one output, and how many it has; and that of its segment in the input.
     targets: Shared<[u64; 2]>,
     sources: Shared<u64>,
     /// Each lane's sorted keys or places. A spare slot for each keeps the lanes in different banks.
@@ -67,16 +69,22 @@ impl<W: Word> Teams<W> {
     /// Does each lane's `job`.
     #[inline(always)]
     pub(super) fn sort<K: Number>(self, columns: &Columns<K>, job: Job) {
+        if warp::ballot(job.len > OWN as u32 / 2) == 0 {
+            return self.sort_round::<K, { OWN / 2 }>(columns, job, (0, 1));
+        }
         // With the largest teams first, each begins at a multiple of its size.
         let (lane, team_of) = (math::opaque(warp::lane()) % LANES, |len: u32| {
             len.div_ceil(OWN as u32).next_power_of_two()
         });
-        let (mut start, mut all) = (u32::MAX, 0);
-        for team in (0..=LANES.ilog2()).map(|halvings| LANES >> halvings) {
-            let is_own = job.len != 0 && team_of(job.len) == team;
-            let owners = warp::ballot(is_own);
-            start =
-                if is_own { all + team * (owners & ((1 << lane) - 1)).count_ones() } else { start };
+        let (own, mut start, mut all) =
+            (if job.len == 0 { 0 } else { team_of(job.len) }, u32::MAX, 0);
+        for halvings in 0..LANES.ilog2() + 1 {
+            let (team, owners) = (LANES >> halvings, warp::ballot(own == LANES >> halvings));
+            start = if own == team {
+                all + team * (owners & ((1 << lane) - 1)).count_ones()
+            } else {
+                start
+            };
             all += team * owners.count_ones();
         }
         for first in strided(0, all, LANES) {
@@ -89,101 +97,156 @@ impl<W: Word> Teams<W> {
             let leader = (warp::ballot(owner != 0) & (u32::MAX >> (LANES - 1 - lane)) | 1).ilog2();
             let job = warp::broadcast(job, warp::broadcast(owner, leader) - 1);
             let job = if first + lane < all { job } else { Job::zeroed() };
-            self.sort_round(columns, job, (lane - leader, team_of(job.len)));
+            self.sort_round::<K, OWN>(columns, job, (lane - leader, team_of(job.len)));
         }
     }
 
-    /// Has each `member` of each `team` do its part of the team's `job`.
+    /// Has each `member` of each `team` do its part of the team's `job`, with `N` items.
     #[inline(always)]
-    fn sort_round<K: Number>(self, columns: &Columns<K>, job: Job, (member, team): (u32, u32)) {
+    fn sort_round<K: Number, const N: usize>(
+        self,
+        columns: &Columns<K>,
+        job: Job,
+        (member, team): (u32, u32),
+    ) {
         let (Columns { output, payload, order, .. }, lane) =
             (columns, math::opaque(warp::lane()) % LANES);
         let (keys, place) =
             (columns.keys.part(job.first, job.len.into()), |i: usize| member + i as u32 * team);
-        let has = |i: usize| place(i) < keys.len() as u32;
-        // SAFETY: the place is below the length.
-        let own: [K; OWN] =
-            from_fn(|i| if has(i) { unsafe { keys.read(0, place(i)) } } else { K::zeroed() });
+        let (len, first) = (keys.len() as u32, keys.start().offset(member.into(), 0));
+        let held = (len + team - 1).saturating_sub(member) >> team.trailing_zeros();
+        let own: [K; N] = from_fn(|i| {
+            // SAFETY: the place is below the length.
+            if (i as u32) < held {
+                unsafe { first.add((i as u32 * team).into()).read() }
+            } else {
+                K::zeroed()
+            }
+        });
 
-        let earlier = member * OWN as u32;
-        self.targets.set(
-            lane,
-            [job.target + u64::from(earlier), job.wanted.saturating_sub(earlier).into()],
-        );
-        self.sources.set(lane, job.first);
-        let stage = |sorted: [W; OWN]| {
-            (0..OWN).for_each(|i| self.staged.set(lane * (OWN as u32 + 1) + i as u32, sorted[i]));
-            warp::sync();
+        let earlier = member * N as u32;
+        let sorted = Sorted::<W, N> {
+            teams: self,
+            first: job.first,
+            len,
+            target: job.target + u64::from(earlier),
+            wanted: job.wanted.min(len).saturating_sub(earlier),
         };
-        let padded = |i: usize, bits: WordOf<K>| if has(i) { bits } else { !WordOf::<K>::ZERO };
+        let stage = |sorted: [W; N]| {
+            warp::sync();
+            (0..N).for_each(|i| self.staged.set(lane * (N as u32 + 1) + i as u32, sorted[i]));
+        };
+        let padded =
+            |i: usize, bits: WordOf<K>| if (i as u32) < held { bits } else { !WordOf::<K>::ZERO };
 
         let has_twins = || {
             K::FLOAT
-                && warp::ballot((0..OWN).fold(false, |any, i| any | order.has_twins(own[i]))) != 0
+                && warp::ballot((0..N).fold(false, |any, i| any | order.has_twins(own[i]))) != 0
         };
         if payload.pieces.count == 0 && !has_twins() {
-            let mut bits = from_fn(|i| padded(i, order.bits::<true>(own[i])));
+            let mut bits: [_; N] = from_fn(|i| padded(i, order.bits::<true>(own[i])));
             warp::sort(&mut bits, team, |a, b| a < b);
             stage(from_fn(|i| W::truncate(order.plain_key(bits[i]).to_word().into())));
-            return self.write(*output, (1, 0), |_, key| K::from_word(Word::truncate(key.into())));
+            return sorted
+                .write(Span::EMPTY, *output, 1, |key| K::from_word(Word::truncate(key.into())));
         }
 
         let bits = |i: usize| -> u64 { padded(i, order.ordered_bits(own[i])).into() };
         if size_of::<K>() <= 4 {
-            let mut items = from_fn(|i| bits(i) << 32 | u64::from(place(i)));
+            let mut items: [_; N] = from_fn(|i| bits(i) << 32 | u64::from(place(i)));
             warp::sort(&mut items, team, |a, b| a < b);
             stage(from_fn(|i| W::truncate(items[i] & u64::from(u32::MAX))));
         } else {
-            let mut items = from_fn(|i| [bits(i) as u32, (bits(i) >> 32) as u32, place(i)]);
+            let mut items: [_; N] = from_fn(|i| [bits(i) as u32, (bits(i) >> 32) as u32, place(i)]);
             let joined = |item: [u32; 3]| u64::from(item[1]) << 32 | u64::from(item[0]);
             warp::sort(&mut items, team, |a, b| {
                 (joined(a) < joined(b)) | (joined(a) == joined(b)) & (a[2] < b[2])
             });
             stage(from_fn(|i| W::truncate(items[i][2].into())));
         }
-        if output.len() != 0 {
-            self.write(*output, (1, 0), |first, place| columns.keys.nearest(first + place.into()));
-        }
-        let count = u64::from(payload.pieces.count);
-        by_width!(payload.pieces.width, Piece => for piece in 0..count {
+        // One copy of the code serves both columns.
+        for column in strided(u32::from(output.len() == 0), 1 + payload.pieces.count.min(1), 1) {
             thread::keep_rolled();
-            let input = payload.input.realigned::<Piece>();
-            self.write(payload.output.realigned(), (count, piece), |first, place| {
-                input.get((first + place.into()) * count + piece).unwrap_or(Into::<u64>::into(place) as Piece)
-            });
-        });
+            let (input, output) = (
+                columns.keys.cast().or(column == 0, payload.input),
+                output.cast().or(column == 0, payload.output),
+            );
+            let (width, count) = if column == 0 {
+                (size_of::<K>() as u32, 1)
+            } else {
+                (payload.pieces.width, payload.pieces.count)
+            };
+            by_width!(width, Piece => sorted.write(input.realigned(), output.realigned(), count, |place| Into::<u64>::into(place) as Piece));
+        }
     }
+}
 
-    /// Writes one `piece` of so many for each sorted item. It is what `load` makes of the first index of the item's segment and of
-    /// what is staged for it. All loads come before all stores.
+/// A round whose results are staged. The lane's segment has `len` items from `first` on, and so many of its own as are `wanted` go
+/// to the output from `target` on.
+#[derive(Clone, Copy)]
+struct Sorted<W, const N: usize> {
+    teams: Teams<W>,
+    first: u64,
+    len: u32,
+    target: u64,
+    wanted: u32,
+}
+
+impl<W: Word, const N: usize> Sorted<W, N> {
+    /// Writes items of so many `pieces`: those of the `input` at the staged places, or with no input what is staged, `as_piece`.
+    /// Each piece is loaded for all items before it is stored for any.
     #[inline(always)]
-    fn write<T: Pod>(
+    fn write<P: Pod>(
         self,
-        output: SpanMut<T>,
-        (pieces, piece): (u64, u64),
-        load: impl Fn(u64, W) -> T,
+        input: Span<P>,
+        output: SpanMut<P>,
+        pieces: u32,
+        as_piece: impl Fn(W) -> P,
     ) {
-        // Each half of the warp writes the items of one lane.
-        let lane = math::opaque(warp::lane()) % LANES;
-        let (i, of_row) = (lane % OWN as u32, |row: usize| 2 * row as u32 + lane / OWN as u32);
-        let is_wanted = |row: usize| i < self.targets.nearest(of_row(row))[1] as u32;
-        let loaded: [T; OWN] = from_fn(
-            #[inline(always)]
-            |row| {
-                let staged = self.staged.nearest(of_row(row) * (OWN as u32 + 1) + i);
-                if is_wanted(row) {
-                    load(self.sources.nearest(of_row(row)), staged)
-                } else {
-                    T::zeroed()
-                }
-            },
+        let (Teams { targets, sources, staged, .. }, lane, all) =
+            (self.teams, math::opaque(warp::lane()) % LANES, |items: u32| {
+                u64::from(items * pieces)
+            });
+        let (from, into) = (
+            input.part(self.first * u64::from(pieces), all(self.len)),
+            output.part(self.target * u64::from(pieces), all(self.wanted)),
         );
+        let has_room =
+            into.len() == all(self.wanted) && (input.len() == 0 || from.len() == all(self.len));
         warp::sync();
-        (0..OWN).for_each(|row| {
-            let [target, wanted] = self.targets.nearest(of_row(row));
-            if i < wanted as u32 {
-                output.set((target + u64::from(i)) * pieces + piece, loaded[row]);
+        targets.set(lane, [into.address(), if has_room { self.wanted.into() } else { 0 }]);
+        if input.len() != 0 {
+            sources.set(lane, from.address());
+        }
+        warp::sync();
+
+        // Neighbouring lanes write the items of one lane.
+        let (i, of_row) =
+            (lane % N as u32, |row: usize| row as u32 * (LANES / N as u32) + lane / N as u32);
+        let is_wanted = |row: usize| i < targets.nearest(of_row(row))[1] as u32;
+        for piece in 0..pieces {
+            thread::keep_rolled();
+            let staged: [W; N] = from_fn(|row| staged.nearest(of_row(row) * (N as u32 + 1) + i));
+            let mut loaded: [P; N] = from_fn(|row| as_piece(staged[row]));
+            if input.len() != 0 {
+                (0..N).for_each(|row| {
+                    let source = Global::<P>::at(sources.nearest(of_row(row)))
+                        .add((staged[row].into() as u32 * pieces + piece).into());
+                    // SAFETY: padding sorts last, so a wanted item's place is in its segment, which was checked against the input.
+                    loaded[row] =
+                        if is_wanted(row) { unsafe { source.read() } } else { P::zeroed() };
+                });
+                warp::sync();
             }
-        });
+            (0..N).for_each(|row| {
+                let [target, wanted] = targets.nearest(of_row(row));
+                if i < wanted as u32 {
+                    // SAFETY: the wanted items were checked against the output.
+                    unsafe {
+                        Global::at(target).add((i * pieces + piece).into()).write(loaded[row])
+                    }
+                }
+            });
+        }
     }
 }

@@ -6,9 +6,6 @@ use crate::memory::{Shared, SharedCarver};
 use crate::warp::{self, LANES};
 use core::ops::Range;
 
-/// How far past its own batch a warp prefetches the bounds of segments.
-const BATCHES_AHEAD: u64 = 8;
-
 /// What one segment has within a window.
 #[derive(Clone, Copy)]
 pub(crate) struct Portion {
@@ -79,7 +76,7 @@ impl Window {
             return;
         }
         let (batches, lanes) = (path.batches_in(&steps, all), u64::from(LANES));
-        segments.segments.prefetch(batches.start * lanes + u64::from(warp::lane()) * BATCHES_AHEAD);
+        let mut requested = segments.request(batches.start * lanes + u64::from(warp::lane()));
         if warp::lane() == 0 {
             self.0.set(STEPS, [steps.start, steps.end]);
             self.0.set(BATCHES, [batches.start, batches.end]);
@@ -100,7 +97,12 @@ impl Window {
             if batch >= end {
                 break;
             }
-            let Some(portion) = self.portion(kept(), batch, done == 0 || batch + 1 == end) else {
+            let (path, segment) = (kept(), batch * lanes + u64::from(math::opaque(warp::lane())));
+            let bounds = path.segments.receive(segment, requested);
+            requested = path.segments.request(segment + lanes);
+            let Some(portion) =
+                self.portion(path, (segment, bounds), done == 0 || batch + 1 == end)
+            else {
                 break;
             };
             f(portion);
@@ -122,16 +124,18 @@ impl Window {
         items.div_ceil((end - start).max(1)) as u32
     }
 
-    /// The lane's portion of a `batch`. Only one at an edge of the window can have segments that reach out of it.
+    /// The lane's portion of a batch, given its segment's bounds. Only a batch at an edge of the window can reach out of it.
     #[inline(always)]
-    fn portion(self, path: Path<'_>, batch: u64, is_at_edge: bool) -> Option<Portion> {
-        let (resolved, segments, lane) =
-            (path.segments, path.segments.segments, math::opaque(warp::lane()));
-        let segment = batch * u64::from(LANES) + u64::from(lane);
-        let mut extent = resolved.bounds(segment);
-        segments.prefetch(segment + BATCHES_AHEAD * u64::from(LANES));
+    fn portion(
+        self,
+        path: Path<'_>,
+        (segment, mut extent): (u64, Range<u64>),
+        is_at_edge: bool,
+    ) -> Option<Portion> {
+        let (resolved, segments, batch) =
+            (path.segments, path.segments.segments, segment / u64::from(LANES));
         if resolved.has_bad(&extent) {
-            if lane == 0 {
+            if warp::lane() == 0 {
                 self.0.set(BAD_BATCH, [batch; 2]);
             }
             extent = resolved.clamped(extent);

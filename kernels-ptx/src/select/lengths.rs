@@ -60,6 +60,7 @@ impl<K: Pod> Sink<K, ()> for Lengths {
     type Staging = Staging;
     type Total = u64;
     const WEIGHT: u32 = 0;
+    const KEYS_WEIGHT: u32 = (size_of::<K>() != 4) as u32;
 
     fn staging(carver: &mut SharedCarver, places: u32, _: u32) -> Staging {
         Staging { places: Exchange::new(carver, places), count: 0, end: 0 }

@@ -27,6 +27,9 @@ pub trait Sink<K: Pod, V: Pod>: Copy + 'static {
     /// How many steps of registers it needs beyond a plain select.
     const WEIGHT: u32 = 1;
 
+    /// How many more it needs with [`WithKeys`].
+    const KEYS_WEIGHT: u32 = 1;
+
     /// The size of the values that it moves as records, if it does.
     fn record_bytes(&self) -> u32 {
         0
@@ -189,7 +192,7 @@ impl<K: Pod, V: Pod, S: Sink<K, V>> Sink<K, V> for WithKeys<K, S> {
     type Staging = (Exchange<K>, S::Staging);
     type Total = S::Total;
     const TAKES_REJECTS: bool = S::TAKES_REJECTS;
-    const WEIGHT: u32 = S::WEIGHT + 1;
+    const WEIGHT: u32 = S::WEIGHT + S::KEYS_WEIGHT;
 
     fn staging(carver: &mut SharedCarver, places: u32, record_bytes: u32) -> Self::Staging {
         (Exchange::new(carver, places), S::staging(carver, places, record_bytes))

@@ -9,6 +9,7 @@ use crate::ops::{Plus, Predicate, Reducer};
 use crate::tile::Shape;
 use crate::warp;
 use bytemuck::Pod;
+use core::array::from_fn;
 
 /// Outputs the kept keys, the others that pass a `second` predicate, and the rest, each in order.
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +38,7 @@ impl<K: Pod, P: Predicate<K>> Sink<K, ()> for ThreeWays<K, P> {
     type Total = u64;
     const HAS_RUNS: bool = false;
     const TAKES_REJECTS: bool = true;
-    const WEIGHT: u32 = 2;
+    const WEIGHT: u32 = if size_of::<K>() == 4 { 1 } else { 2 };
 
     fn staging(carver: &mut SharedCarver, places: u32, _: u32) -> Staging<K> {
         Staging {
@@ -74,20 +75,23 @@ impl<K: Pod, P: Predicate<K>> Sink<K, ()> for ThreeWays<K, P> {
         for (offset, tile) in share.steps::<Self::Shape>() {
             let ([first, second], places) =
                 (staging.lengths.nearest(offset / Self::Shape::ITEMS), tile.places());
-            let mut write = core::convert::identity(
-                #[inline(always)]
-                |part: usize, from: u32, to: u32| {
-                    staging.keys.copy_out(
-                        offset + from,
-                        self.outputs[part].part(starts[part], (to - from).into()),
-                    );
-                    starts[part] += u64::from(to - from);
-                },
+            let lens = [first, second, places.end - places.start - first - second];
+            let (keys, outputs): (_, [_; 3]) = (
+                staging.keys.step::<Self::Shape>(offset),
+                from_fn(|part| self.outputs[part].part(starts[part], lens[part].into())),
             );
-            write(0, 0, first);
-            write(1, first, first + second);
-            // The gaps were staged with the rest.
-            write(2, first + second + places.start, places.end);
+            // One pass over all slots takes fewer instructions than three, unless it would write less than words.
+            if matches!(align_of::<K>(), 4 | 8)
+                && (0..3).map(|part| outputs[part].len() as u32).sum::<u32>() == Self::Shape::ITEMS
+            {
+                keys.copy_out_three_ways::<Self::Shape>(outputs);
+            } else {
+                keys.copy_out(0, outputs[0]);
+                keys.copy_out(first, outputs[1]);
+                // The gaps were staged with the rest.
+                keys.copy_out(first + second + places.start, outputs[2]);
+            }
+            starts = from_fn(|part| starts[part] + u64::from(lens[part]));
         }
         if share.is_last() {
             self.counts.put(warp::lane(), if warp::lane() == 0 { starts[1] } else { starts[2] });

@@ -1,14 +1,13 @@
 //! The last steps: they sort the groups that the passes left, or all of a short input, in shared memory.
 
 use super::plan::Plan;
-use super::tuning::THREADS;
 use super::{Finding, RadixSort};
 use crate::arch::{math, thread};
-use crate::block::{self, each_loaded};
+use crate::block::{self, Sorted};
 use crate::grid::{self, Ticket, Workers};
-use crate::memory::{Pieces, Shared, Span, SpanMut, by_width, strided};
+use crate::memory::{Pieces, by_width, strided};
 use crate::number::{Bits, Number, Word, WordOf};
-use crate::tile::{PiecesOrIndices, Source};
+use crate::tile::Source;
 use crate::warp::{self, LANES};
 
 impl<K: Number, const PAIRS: bool> RadixSort<K, PAIRS> {
@@ -140,54 +139,6 @@ impl<K: Number, const PAIRS: bool> RadixSort<K, PAIRS> {
         }
         if PAIRS && values.len() == 0 {
             grid::write_indices(value_output, self.pieces.width, workers);
-        }
-    }
-}
-
-/// A tile whose order is known.
-#[derive(Clone, Copy)]
-struct Sorted {
-    order: Shared<u16>,
-    staging: Shared<u8>,
-    first: u64,
-    len: u32,
-}
-
-impl Sorted {
-    /// Puts items of so many `pieces` in that order. The output may be the input.
-    #[inline(always)]
-    fn permute<P: Number>(self, input: Span<u8>, output: SpanMut<u8>, pieces: u32) {
-        let (first, all) = (self.first * u64::from(pieces), u64::from(self.len * pieces));
-        let (input, staged) = (
-            PiecesOrIndices::<P>::new(input, first, all),
-            self.staging.cast::<P>().part(0, self.len),
-        );
-        let output = output.realigned::<P>().part(first, all);
-        for piece in 0..pieces {
-            let (at, own) = (|place: u32| place * pieces + piece, math::opaque(thread::index()));
-            let (load, rows) =
-                (|place| input.nearest(at(place)), if size_of::<P>() == 8 { 9 } else { 18 });
-            // The first loads are on their way while the warps wait for the staging.
-            let low: [P; 9] = input.batch(|row| at(own + row * THREADS));
-            let high: [P; 9] = if rows > 9 && self.len > 9 * THREADS {
-                input.batch(|row| at(own + (9 + row) * THREADS))
-            } else {
-                low
-            };
-            thread::barrier();
-            (0..rows).for_each(|row| {
-                staged.set(own + row * THREADS, if row < 9 { low } else { high }[row as usize % 9])
-            });
-            for place in strided(own + rows * THREADS, self.len, THREADS) {
-                thread::keep_rolled();
-                staged.set(place, load(place));
-            }
-            thread::barrier();
-            each_loaded::<4, _>(
-                self.len,
-                |place| staged.nearest(self.order.nearest(place).into()),
-                |place, item| output.put(place * pieces + piece, item),
-            );
         }
     }
 }

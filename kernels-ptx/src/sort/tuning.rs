@@ -13,7 +13,7 @@ use crate::ops::{KeyOrder, SortOrder};
 use crate::tile::{Aligned, Length};
 use crate::warp::LANES;
 
-pub(super) const THREADS: u32 = 512;
+pub(super) const THREADS: u32 = block::Sorted::THREADS;
 const WARPS: u32 = THREADS / LANES;
 
 /// The shared memory of a pass or a finish, beside what it takes for each item.

@@ -3,7 +3,7 @@
 use super::key;
 use crate::image::ImageOf;
 use crate::kinds::SegmentedSearch;
-use crate::merge::LongSort;
+use crate::merge::{ChunkMerge, ChunkSort};
 use crate::number::Number;
 use crate::ops::KeyOrder;
 use crate::segments::ShortSort;
@@ -21,11 +21,17 @@ pub const fn short<K: Number>() -> ImageOf<ShortSort<K>> {
     unsafe { images!("short_sort", K in keys => ShortSort<K>)[key::<K>()].serving() }
 }
 
-/// The image that sorts long ones.
-pub const fn long<K: Number, const PAIRS: bool>() -> ImageOf<LongSort<K, PAIRS>> {
+/// The image that sorts the chunks of long ones.
+pub const fn chunk_sort<K: Number>() -> ImageOf<ChunkSort<K>> {
+    // SAFETY: as for `short`.
+    unsafe { images!("chunk_sort", K in keys => ChunkSort<K>)[key::<K>()].serving() }
+}
+
+/// The image that merges those.
+pub const fn chunk_merge<K: Number, const PAIRS: bool>() -> ImageOf<ChunkMerge<K, PAIRS>> {
     let images = match PAIRS {
-        true => images!("long_sort_pairs", K in keys => LongSort<K, true>),
-        false => images!("long_sort_keys", K in keys => LongSort<K, false>),
+        true => images!("chunk_merge_pairs", K in keys => ChunkMerge<K, true>),
+        false => images!("chunk_merge_keys", K in keys => ChunkMerge<K, false>),
     };
     // SAFETY: as for `short`.
     unsafe { images[key::<K>()].serving() }

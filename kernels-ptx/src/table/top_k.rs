@@ -3,14 +3,24 @@
 use super::{key, word};
 use crate::image::ImageOf;
 use crate::number::Number;
-use crate::top_k::{Nth, Take, TopK};
+use crate::top_k::{Join, Nth, Search, Take};
 
 family!($ "top_k", "table-top_k");
 
 /// The image that finds the first few.
-pub const fn top_k<K: Number>() -> ImageOf<TopK<K>> {
+pub const fn search<K: Number, const ROWS: bool>() -> ImageOf<Search<K, ROWS>> {
+    let images = match ROWS {
+        true => images!("row_top_k", K in keys => Search<K, true>),
+        false => images!("segmented_top_k", K in keys => Search<K, false>),
+    };
     // SAFETY: the order says at run time what the bits of an integer mean, or those of a float.
-    unsafe { images!("top_k", K in keys => TopK<K>)[key::<K>()].serving() }
+    unsafe { images[key::<K>()].serving() }
+}
+
+/// The image that joins its lists.
+pub const fn join<K: Number>() -> ImageOf<Join<K>> {
+    // SAFETY: the keys are only moved.
+    unsafe { images!("join", K in words => Join<K>)[word::<K>()].serving() }
 }
 
 /// The image that takes them from an argsort.

@@ -139,6 +139,17 @@ impl<T: Pod, S: Shape> Items<T, S> {
         }
     }
 
+    /// Stretch `index` of those that are `len` items long, whatever the shape.
+    #[inline(always)]
+    pub(crate) fn stretch(&self, index: u32, len: u32) -> &[T] {
+        self.0.part(index, len as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn stretch_mut(&mut self, index: u32, len: u32) -> &mut [T] {
+        self.0.part_mut(index, len as usize)
+    }
+
     /// Vector `v` as it lies in registers, for moving it whole.
     #[inline(always)]
     pub(crate) fn packed(&self, v: u32) -> &[T] {

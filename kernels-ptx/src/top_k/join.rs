@@ -1,159 +1,89 @@
-//! The lists that blocks leave of a segment that is cut between them, and how one block joins those.
-//!
-//! A list has only a few times its portion's share of the k, which keeps the join short and is nearly always enough. It comes with
-//! a bound, and all that it left out is worse than that. If the winners reach past a list's bound, the list is in *doubt*, and the
-//! join reads that portion itself. At most a third of the portions can be, and in sorted input the first settles the others.
+//! One block finds the winners of a cut segment among its lists.
 
-use super::{Kept, Shared, TopK};
+use super::lists::{Cut, Lists};
+use super::{BOUNDS, MOST_OWN, Winners};
 use crate::arch::{math, thread};
-use crate::block::{self, Candidate};
-use crate::memory::{Pieces, SpanMut, Temp, strided};
+use crate::block::{self, Best, Candidate, Contest, Entry};
+use crate::launch::{Bounds, Kernel};
+use crate::memory::{Pieces, Shared, SharedCarver, Span, strided};
 use crate::number::{Number, Word, WordOf};
 use core::array::from_fn;
 
-/// The candidates that a thread loads at once.
-const AT_ONCE: usize = 8;
-
-/// The bits and the index of a list's bound, and which list that is.
-pub(super) type Doubt = [u64; 3];
-
-/// How many candidates each of so many `portions` lists.
-pub(super) fn quota(k: u32, portions: u32) -> u32 {
-    k.min(3 * k / portions.max(1) + 16)
-}
-
-/// Each window has two lists: for a segment that began earlier, and for one that begins there and goes on.
+/// The kernel that joins lists of keys `K`. It has a block for each of the search's.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Lists<W> {
-    /// Each list has room for k. A place that it does not fill has an index of all ones.
-    bits: SpanMut<W>,
-    indices: SpanMut<u64>,
-    k: u32,
-    /// For each list, its bound, and the place of its portion in the segment and its length.
-    bounds: SpanMut<[u64; 4]>,
-    /// For each window, the segment of its second list: its index, first item, length and portions. It has no portions if there is none.
-    segments: SpanMut<[u64; 4]>,
+pub struct Join<K: Number> {
+    pub(super) keys: Span<K>,
+    pub(super) lists: Lists<WordOf<K>>,
+    /// It has only one for every so many, where no cut can begin between those.
+    pub(super) spacing: u32,
+    pub(super) capacity: u32,
+    pub(super) winners: Winners<K>,
 }
 
-impl<W: Word> Lists<W> {
-    pub(super) fn new(temp: &mut Temp, windows: u32, k: u32) -> Self {
-        let lists = 2 * u64::from(windows);
-        let places = lists * u64::from(k);
-        Self {
-            bits: temp.scratch(places),
-            indices: temp.scratch(places),
-            k,
-            bounds: temp.scratch(lists),
-            segments: temp.scratch(windows.into()),
-        }
+impl<K: Number> Kernel for Join<K> {
+    /// Few blocks have any work, so they may as well have registers.
+    const BOUNDS: Bounds = Bounds { blocks: 1, ..BOUNDS };
+    type Shared = (Shared<u32>, Best<WordOf<K>>);
+
+    fn carve(&self, carver: &mut SharedCarver) -> Self::Shared {
+        (carver.take_by_warp(), Best::new(carver, self.capacity))
     }
 
-    /// Has the block begin with no lists. Bad offsets may leave a segment without some, and those are never in doubt.
-    #[inline(always)]
-    pub(super) fn clear(&self, window: u32) {
-        if thread::index() == 0 {
-            self.segments.put(window, [0; 4]);
-            self.bounds.put(2 * window, [u64::MAX, u64::MAX, 0, 0]);
-        }
-    }
-
-    /// Has the block list so many candidates as it has `found` in one of a segment's `portions`.
-    #[inline(always)]
-    pub(super) fn keep(
-        &self,
-        best: block::Best<W>,
-        (found, bound): (u32, Candidate<W>),
-        [segment, first, len, earlier, whole]: Kept,
-        portions: u32,
-    ) {
-        let list = 2 * thread::block_index() + u32::from(earlier == 0);
-        for slot in strided(thread::index(), quota(self.k, portions), thread::block_size()) {
-            let Candidate { bits, index } =
-                if slot < found { best.get(slot) } else { Candidate::worst() };
-            self.bits.put(list * self.k + slot, bits);
-            self.indices.put(list * self.k + slot, index);
-        }
-        if thread::index() == 0 {
-            self.bounds.put(list, [bound.bits.into(), bound.index, earlier, len]);
-            if earlier == 0 {
-                self.segments.put(thread::block_index(), [segment, first, whole, portions.into()]);
-            }
-        }
-    }
-}
-
-impl<K: Number> TopK<K> {
-    /// Has the block finish the segment that begins in its window and is cut, if there is one.
-    #[inline(always)]
-    pub(super) fn join(&self, Shared { best, doubts, .. }: Shared<WordOf<K>>) {
-        let (lists, window) = (&self.lists, thread::block_index());
-        let [.., portions] = lists.segments.span().near(window);
-        let segment = || {
-            let [segment, first, whole, _] = lists.segments.span().near(window);
-            (segment, self.keys.part(first, whole))
+    fn run(&self, (votes, best): Self::Shared) {
+        let (lists, block, threads) =
+            (&self.lists, thread::block_index() * self.spacing, thread::block_size());
+        let (portions, Some(bound)) = (lists.cut(block).portions, lists.first_bound(block)) else {
+            return;
         };
         if portions == 0 {
-            return;
+            return lists.judge(block, None);
         }
-        let (quota, portions) =
-            (quota(lists.k, portions as u32), (portions as u32).min(self.windows.count - window));
-        let list = |portion: u32| 2 * (window + portion) + u32::from(portion == 0);
-
-        let mut contest = best.begin(lists.k);
-        let (all, threads, of_quota) =
-            (portions * quota, thread::block_size(), Pieces::new(1, quota));
-        for start in strided(0, all, AT_ONCE as u32 * threads) {
+        let (k, places) = (self.winners.k as u32, Pieces::new(1, lists.quota(portions).1));
+        let (mut contest, all, at_once) =
+            (Contest::new(best, k, bound), portions * places.count, MOST_OWN as u32 * threads);
+        for start in strided(0, all, at_once) {
             thread::keep_rolled();
+            // To judge the lists, the bound must be close.
+            let room = if lists.is_sparing { k } else { self.winners.room() };
             contest.enter(
-                start + AT_ONCE as u32 * threads >= all,
+                (start + at_once >= all).then_some(room),
                 #[inline(always)]
                 || {
-                    let at = |i: usize| start + i as u32 * threads + math::opaque(thread::index());
-                    let places: [u32; AT_ONCE] = from_fn(|i| {
-                        let (portion, slot) = of_quota.locate(at(i).min(all - 1));
-                        list(portion) * lists.k + slot
-                    });
-                    let bits: [_; AT_ONCE] = from_fn(|i| lists.bits.span().near(places[i]));
-                    let indices: [_; AT_ONCE] = from_fn(|i| lists.indices.span().near(places[i]));
-                    let present = (0..AT_ONCE).fold(0, |mask, i| {
-                        mask | u32::from((at(i) < all) & (indices[i] != u64::MAX)) << i
-                    });
-                    (bits, present, (0, move |i| indices[i]))
+                    let own = start + math::opaque(thread::index());
+                    let place = |i: usize| {
+                        let (portion, slot) =
+                            places.locate((own + i as u32 * threads).min(all - 1));
+                        lists.start(block, portion) + slot
+                    };
+                    // All loads are in flight at once.
+                    let bits: [_; MOST_OWN] = from_fn(|i| lists.bits.span().near(place(i)));
+                    let indices: [_; MOST_OWN] = from_fn(|i| lists.indices.span().near(place(i)));
+                    let is_present =
+                        |i: usize| (own + (i as u32 * threads) < all) & (indices[i] != u64::MAX);
+                    Entry {
+                        bits: from_fn::<_, MOST_OWN, _>(|i| {
+                            if is_present(i) { bits[i] } else { !WordOf::<K>::ZERO }
+                        }),
+                        present: (0..MOST_OWN)
+                            .fold(0, |mask, i| mask | u32::from(is_present(i)) << i),
+                        index: move |i| indices[i],
+                        lowest: 0,
+                    }
                 },
             );
         }
 
-        // The lists in doubt are read in the order of their bounds, which all differ.
-        let (mut settled, as_candidate) =
-            (None, |[bits, index, _]: Doubt| Candidate::<WordOf<K>> {
-                bits: Word::truncate(bits),
-                index,
-            });
-        loop {
-            thread::keep_rolled();
-            let nothing = [u64::MAX; 3];
-            let key = |[bits, index, list]: Doubt| (bits, index, list);
-            let least = |a: Doubt, b: Doubt| if key(b) < key(a) { b } else { a };
-            let own = strided(thread::index(), portions, threads)
-                .map(|portion| {
-                    let [bits, index, ..] = lists.bounds.span().near(list(portion));
-                    [bits, index, list(portion).into()]
-                })
-                .filter(|&doubt| settled.is_none_or(|settled| key(settled) < key(doubt)))
-                .fold(nothing, least);
-            let doubt = block::all_reduce(doubts, own, nothing, least);
-            if !as_candidate(doubt).beats(contest.bound) {
-                break;
-            }
-            let input = || {
-                let [.., earlier, len] = lists.bounds.span().near(doubt[2] as u32);
-                (segment().1.part(earlier, len), earlier)
+        if lists.is_sparing {
+            let is_short = |[bits, index]: [u64; 2]| {
+                Candidate { bits: Word::truncate(bits), index }.beats(contest.bound)
             };
-            self.stream(&mut contest, input, Some(as_candidate(doubt)));
-            settled = Some(doubt);
+            let own = strided(thread::index(), portions, threads)
+                .any(|portion| is_short(lists.bound(block, portion)));
+            let is_in_doubt = block::all_reduce(votes, own.into(), 0, u32::max) != 0;
+            lists.judge(block, is_in_doubt.then_some(contest.bound));
         }
-        let (segment, keys) = segment();
-        self.finish(best, contest.found(), segment, keys);
+        let Cut { segment, first, len, .. } = lists.cut(block);
+        self.winners.write(best, segment, self.keys.part(first, len));
     }
 }

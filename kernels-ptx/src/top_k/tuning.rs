@@ -1,9 +1,10 @@
 //! Which kernels a top-k takes, and the size of their blocks.
 
-use super::join::Lists;
-use super::{KeyShape, Shared, Take, TopK, Winners};
+use super::lists::{JOINED_AT_ONCE, Lists};
+use super::search::KeyShape;
+use super::{BOUNDS, Join, MOST_OWN, Search, Take, Winners};
 use crate::block::Best;
-use crate::launch::{Kernel, Launch, Limits};
+use crate::launch::{Launch, Limits};
 use crate::memory::{IndexSpan, IndexSpanMut, Payload, Pieces, SharedCarver, Span, SpanMut, Temp};
 use crate::number::{Bits, Number, WordOf};
 use crate::ops::SortOrder;
@@ -14,7 +15,10 @@ use crate::warp::LANES;
 /// Up to this length, sorting a segment takes fewer instructions than a block's fixed steps do.
 const LONGEST_SORTED: u32 = 64;
 
-const MOST_WARPS: u32 = 16;
+/// The greatest k of a search. Twice as many candidates do not fit in the shared memory of every device.
+pub const MOST_K: u64 = 2048;
+
+const MOST_WARPS: u32 = BOUNDS.threads / LANES;
 
 /// One search for the first `k` of each segment.
 #[derive(Clone, Copy)]
@@ -41,49 +45,52 @@ struct Blocks {
     resident: u32,
 }
 
-impl<K: Number> TopK<K> {
-    /// The greatest k. Twice as many candidates do not fit in the shared memory of every device.
-    pub const MOST_K: u64 = 2048;
-
-    /// Blocks of at least so many `warps`. Beside the k, they have room for half a tile if that fits.
-    fn blocks(limits: &Limits, warps: u32, k: u32) -> Blocks {
+impl Blocks {
+    /// Blocks of at least so many `warps`. Beside the k, they have room for a few candidates of each thread.
+    fn new<K: Number>(limits: &Limits, warps: u32, k: u32) -> Self {
         let warps = warps
             .max(k.div_ceil(Best::<WordOf<K>>::MOST_FOR_THREAD / 4 * LANES))
             .next_power_of_two()
             .min(MOST_WARPS);
         let bytes = |capacity| {
-            SharedCarver::bytes(warps, |carver| Shared::<WordOf<K>>::new(carver, capacity))
+            SharedCarver::bytes(warps, |carver| Search::<K, false>::shared(carver, capacity))
         };
-        let fitting = (1..=8)
+        let fitting = (1..=6)
             .rev()
-            .map(|rows| k + rows * warps * LANES)
+            .map(|rows| k.max(256) + rows * warps * LANES)
             .find(|&capacity| bytes(capacity) <= limits.shared_bytes);
         let capacity = fitting.expect("every device has room for the greatest k");
-        Blocks { warps, capacity, resident: limits.resident_blocks::<Self>(warps, bytes(capacity)) }
+        Self { warps, capacity, resident: limits.resident(BOUNDS, warps, bytes(capacity)) }
     }
 
-    /// The most windows for so many `items` in so many `segments`: each has a tile, and all run at once.
-    fn most_windows(blocks: Blocks, items: u64, segments: u64) -> u32 {
-        (items / u64::from(blocks.warps * KeyShape::<K>::ITEMS) + segments)
-            .clamp(1, blocks.resident.into()) as u32
+    /// The most that share so many `items` in so many `segments`: each has a tile, and all run at once.
+    fn sharing<K>(self, items: u64, segments: u64) -> u32 {
+        (items / u64::from(self.warps * KeyShape::<K>::ITEMS) + segments)
+            .clamp(1, self.resident.into()) as u32
     }
+}
 
-    /// Takes what any search among at most so many `items` in so many `segments` would.
-    pub fn reserve(limits: &Limits, temp: &mut Temp, (items, segments): (u64, u64), k: u64) {
-        let windows = (0..=MOST_WARPS.ilog2()).map(|doublings| {
-            Self::most_windows(Self::blocks(limits, 1 << doublings, k as u32), items, segments)
-        });
-        Lists::<WordOf<K>>::new(temp, windows.fold(0, u32::max), k as u32);
-    }
+/// Takes what any search for `k` keys `K` among at most so many `items` in so many `segments` would.
+pub fn reserve<K: Number>(limits: &Limits, temp: &mut Temp, (items, segments): (u64, u64), k: u64) {
+    let blocks = (0..=MOST_WARPS.ilog2()).map(|doublings| {
+        Blocks::new::<K>(limits, 1 << doublings, k as u32).sharing::<K>(items, segments)
+    });
+    Lists::<WordOf<K>>::new(temp, blocks.fold(0, u32::max), k as u32, false);
 }
 
 impl<K: Number, I: Number> Request<K, I> {
     fn winners(&self) -> Winners<K> {
         let filler = if self.order.is_descending { K::LOWEST } else { K::HIGHEST };
-        Winners { values: self.values, indices: IndexSpanMut::new(self.indices), k: self.k, filler }
+        Winners {
+            values: self.values,
+            indices: IndexSpanMut::new(self.indices),
+            k: self.k,
+            is_sorted: self.is_sorted,
+            filler,
+        }
     }
 
-    /// The launch for the very short segments, if there can be any. A k of at most [`TopK::MOST_K`] needs it, unless it `is_flat`.
+    /// The launch for the very short segments, if there can be any.
     pub fn short_launch(&self, limits: &Limits) -> Option<Launch<ShortSort<K>>> {
         let ((keys, segments), target) =
             (self.input, Target::first(self.k as u32, LONGEST_SORTED, self.winners().filler));
@@ -95,70 +102,80 @@ impl<K: Number, I: Number> Request<K, I> {
         })
     }
 
-    /// Takes the temp storage for the other segments, or for all unless the short ones `are_done`, and gives the launches.
-    pub fn launches(
+    /// Whether the segments are rows that the search can give a block each.
+    pub fn has_rows(&self) -> bool {
+        self.input.1.width().is_some() && self.input.1.most() <= i32::MAX as u64
+    }
+
+    /// Takes the temp storage for the other segments, or for all unless the short ones `are_done`, and gives the launches of each
+    /// attempt. With `ROWS` it must [have those](Self::has_rows).
+    pub fn launches<const ROWS: bool>(
         &self,
         limits: &Limits,
         temp: &mut Temp,
         are_done: bool,
-    ) -> impl Iterator<Item = Launch<TopK<K>>> + use<K, I> {
-        let ((keys, segments), k) = (self.input, self.k as u32);
+    ) -> impl Iterator<Item = (Launch<Search<K, ROWS>>, Option<Launch<Join<K>>>)> + use<K, I, ROWS>
+    {
+        let ((keys, segments), k, winners) = (self.input, self.k as u32, self.winners());
         // A block that goes through a segment in a few tiles spends less of its time on the fixed steps, but a device that has
         // threads to spare should use them.
-        let warp_tiles = segments.typical() / u64::from(KeyShape::<K>::ITEMS);
-        let spare = u64::from(limits.multiprocessors * TopK::<K>::BOUNDS.blocks * MOST_WARPS)
-            / segments.most().max(1);
-        let blocks = TopK::<K>::blocks(
+        let (count, warp_tiles) =
+            (segments.most().max(1), segments.typical() / u64::from(KeyShape::<K>::ITEMS));
+        let spare = u64::from(limits.multiprocessors * BOUNDS.blocks * MOST_WARPS) / count;
+        let blocks = Blocks::new::<K>(
             limits,
             (warp_tiles / 8).max(warp_tiles.min(spare)).clamp(1, MOST_WARPS.into()) as u32,
             k,
         );
 
         let (tile, most) = (
-            blocks.warps * KeyShape::<K>::ITEMS,
-            TopK::<K>::most_windows(blocks, keys.len(), segments.most()),
+            u64::from(blocks.warps * KeyShape::<K>::ITEMS),
+            blocks.sharing::<K>(keys.len(), count),
         );
-        let own_steps = segments.typical().clamp(16, tile.into()) as u32 + k;
-        let mut windows = Windows { count: most, own_steps, fewest_cut: tile.into() };
-        if let Some(width) = segments.width() {
-            // Rows are all cut the same way, or not at all.
-            let (rows, tiles) = (segments.most().max(1), width.div_ceil(tile.into()));
-            windows = match (u64::from(most) / rows).min(tiles) {
-                0 | 1 => Windows {
-                    count: rows.min(16 * u64::from(blocks.resident)) as u32,
-                    fewest_cut: u64::MAX,
-                    ..windows
-                },
-                portions => Windows {
-                    count: (rows * portions) as u32,
-                    own_steps: (rows * portions) as u32,
-                    ..windows
-                },
-            };
-        }
-        let (shortest, may_cut) =
-            (if are_done { u64::from(LONGEST_SORTED) + 1 } else { 0 }, windows.may_cut(&segments));
-        let kernel = TopK {
+        let windows = Windows {
+            count: most,
+            own_steps: segments.typical().clamp(16, tile) as u32 + k,
+            fewest_cut: tile,
+        };
+        let tiles = segments.longest().div_ceil(tile).max(1);
+        let tiles_of_portion = tiles.div_ceil((u64::from(most) / count).clamp(1, tiles));
+        let portions = if ROWS { tiles.div_ceil(tiles_of_portion) as u32 } else { most };
+        let (grid, may_cut) = if ROWS {
+            (count as u32 * portions, portions > 1)
+        } else {
+            (most, windows.may_cut(&segments))
+        };
+
+        let is_sparing = may_cut && k > 64 && portions * k > JOINED_AT_ONCE;
+        let lists = Lists::new(temp, if may_cut { grid } else { 0 }, k, is_sparing);
+        let (shortest, order) =
+            (if are_done { u64::from(LONGEST_SORTED) + 1 } else { 0 }, self.order.into());
+        let search = Search {
             keys,
             segments,
             windows,
+            portions,
+            portion_len: tiles_of_portion * tile,
             shortest,
-            winners: self.winners(),
-            lists: Lists::new(temp, if may_cut { windows.count } else { 0 }, k),
+            lists,
             capacity: blocks.capacity,
-            is_sorted: self.is_sorted,
-            is_join: false,
-            order: self.order.into(),
+            order,
+            winners,
         };
-        let Blocks { warps, capacity, .. } = TopK::<K>::blocks(limits, MOST_WARPS, k);
-        let joins =
-            if segments.most() == 1 && segments.width().is_some() { 1 } else { windows.count };
-        let join =
-            may_cut.then(|| Launch::new(TopK { is_join: true, capacity, ..kernel }, joins, warps));
-        (segments.longest() >= shortest)
-            .then(|| Launch::new(kernel, windows.count, blocks.warps))
-            .into_iter()
-            .chain(join)
+        let joining = Blocks::new::<K>(
+            limits,
+            (portions * 4 * k).div_ceil(MOST_OWN as u32 * LANES).max(4),
+            k,
+        );
+        let spacing = if ROWS { portions } else { 1 };
+        let attempts = if segments.longest() < shortest { 0 } else { 1 + usize::from(is_sparing) };
+        [lists, lists.again()].into_iter().take(attempts).map(move |lists| {
+            let join = Join { keys, lists, spacing, capacity: joining.capacity, winners };
+            (
+                Launch::new(Search { lists, ..search }, grid, blocks.warps),
+                may_cut.then(|| Launch::new(join, grid / spacing, joining.warps)),
+            )
+        })
     }
 
     /// The launch that picks the results from an argsort's `order` of each segment.

@@ -9,7 +9,7 @@ use core::array::from_fn;
 /// Has some lane `load` and then `work` on each of the `len` items of each lane. Both get the `context` of the item's own lane and
 /// its place there. Neighbouring lanes take neighbouring items, and make `N` loads before they use the first.
 #[inline(always)]
-pub(crate) fn expand<const N: usize, C: Pod, T: Copy>(
+pub(crate) fn expand<const N: usize, C: Pod, T: Pod>(
     (len, context): (u64, C),
     load: impl Fn(C, u64) -> T,
     work: impl Fn(C, u64, T),
@@ -41,6 +41,9 @@ pub(crate) fn expand<const N: usize, C: Pod, T: Copy>(
         let loaded: [_; N] = from_fn(
             #[inline(always)]
             |row| {
+                if first + row as u32 * LANES >= all {
+                    return (context, 0, T::zeroed());
+                }
                 let place = (first + place(row)).min(all - 1);
                 let further = |owner: u32, step: u32| {
                     owner + step * u32::from(broadcast(start, owner + step) <= place)

@@ -17,7 +17,7 @@ pub use scan::{Aggregate, Running};
 pub(crate) use scan::{inclusive_sum, segmented_scan};
 pub(crate) use search::partition_point;
 pub(crate) use shuffle::{broadcast, from_above, from_below, map_words, predecessors};
-pub(crate) use sort::{SORTED_BY_LANE, sort};
+pub(crate) use sort::sort;
 
 pub(crate) use crate::arch::warp::{LANES, ballot, count, index, lane, sync};
 

@@ -24,6 +24,12 @@ fn begins_and_ends(ranges: &[Range<usize>]) -> Vec<Vec<usize>> {
     ]
 }
 
+/// Rows, offsets or ranges. Of two seeds in a row, one gives rows, which have kernels of their own.
+fn form<B: Tested>(t: &mut Trial<B>) -> u32 {
+    t.has_segments = true;
+    [0, 1, 0, 2][t.case.seed as usize % 4]
+}
+
 fn lengths<B: Tested>(t: &mut Trial<B>) -> impl FnMut() -> usize + use<B> {
     let (mut rng, kind) = (t.rng.fork(), t.rng.u32(..6));
     let typical = t.rng.choice([1, 12, 16, 33, 64, 100, 511, 512, 1100, 5000, 70_000]).unwrap();
@@ -56,7 +62,7 @@ impl<B: Tested, I: Index + Item> Cut<B, I> {
 
     /// So many segments that do not overlap, in a buffer of about `wanted` items or more.
     pub fn as_many(t: &mut Trial<B>, segments: usize, wanted: usize) -> Self {
-        let (mut length, form) = (lengths(t), t.rng.u32(..3));
+        let (mut length, form) = (lengths(t), form(t));
         let width = length().clamp(1, wanted / segments.max(1) + 1);
         let mut next = |end: &usize| {
             Some(
@@ -83,7 +89,7 @@ impl<B: Tested, I: Index + Item> Cut<B, I> {
 
     fn of_any_form(t: &mut Trial<B>, (wanted, len): (usize, usize), may_overlap: bool) -> Self {
         let (mut length, mut capacity, mut rows) = (lengths(t), wanted, None);
-        let (most, ranges, bounds) = match t.rng.u32(..3) {
+        let (most, ranges, bounds) = match form(t) {
             0 => {
                 let width = length().max(1);
                 let stride = width + [0, 0, 1, width][t.rng.usize(..4)];

@@ -6,8 +6,14 @@ use warpfold::Queue;
 pub fn sweep<B: Tested>(queue: &Queue<B>, checks: Vec<Check<B>>) {
     for (seed, (_, check)) in (0..).step_by(4).zip(checks) {
         for (variant, len) in (0..).zip([20_001, 70, 4099, 1000]) {
-            let case = Case { len, variant, seed: seed + u64::from(variant) };
-            check(&mut Trial::new(queue.clone(), case));
+            let run = |seed| {
+                let mut trial = Trial::new(queue.clone(), Case { len, variant, seed });
+                check(&mut trial);
+                trial.has_segments
+            };
+            if run(seed + u64::from(variant)) {
+                run(seed + u64::from(variant) + 1);
+            }
         }
     }
 }

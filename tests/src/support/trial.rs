@@ -49,6 +49,8 @@ pub fn property<B: Tested>(cases: u32, checks: &[Check<B>]) {
 }
 
 pub struct Trial<B> {
+    /// Whether the check has cut its input into segments.
+    pub(super) has_segments: bool,
     pub queue: Queue<B>,
     pub case: Case,
     pub rng: Rng,
@@ -117,7 +119,7 @@ impl<B: Tested, T: Pod> Guarded<B, T> {
 
 impl<B: Tested> Trial<B> {
     pub fn new(queue: Queue<B>, case: Case) -> Self {
-        Self { queue, case, rng: Rng::with_seed(case.seed), owned: None }
+        Self { has_segments: false, queue, case, rng: Rng::with_seed(case.seed), owned: None }
     }
 
     /// A trial for a test that makes its own data.

@@ -108,7 +108,7 @@ fn assemble(folder: &Path, files: &Files) -> Result<()> {
     let problem = |name: &str, text: &str| -> Result<Option<String>> {
         let stamp = passed.join(
             BuildHasherDefault::<DefaultHasher>::default()
-                .hash_one((text, ARCHITECTURES, TIGHT, HARMLESS_BYTES))
+                .hash_one((text, ARCHITECTURES.map(|on| (on, allowed_stack_bytes(name, on)))))
                 .to_string(),
         );
         if stamp.exists() {

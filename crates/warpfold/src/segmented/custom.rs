@@ -1,8 +1,7 @@
 //! Reductions of segments that take a function.
 
-use super::fold::Folder;
+use super::fold::{Folder, codes};
 use super::{DeviceSegmentedReduce, Segments};
-use crate::device::code;
 use crate::plan::{Plan, plan};
 use crate::{
     Backend, Buffer, Compiled, Index, Input, Is, Output, Predicate, Queue, Reducer, Result, Temp,
@@ -46,8 +45,8 @@ impl<B: Backend> DeviceSegmentedReduce<B> {
     where
         R: Reducer<T> + Compiled<kind::SegmentedReduce, T>,
     {
-        let code = code!(B, kind::SegmentedReduce::__images::<T, R>().0);
-        Plan::segmented(queue, (max_items, max_segments), code).map(SegmentedReduce::new)
+        let codes = codes!(kind::SegmentedReduce::__images::<T, R>());
+        Plan::segmented(queue, (max_items, max_segments), codes).map(SegmentedReduce::new)
     }
 
     /// Plans to [`transform_reduce`](crate::DeviceReduce::transform_reduce) each segment.
@@ -82,8 +81,8 @@ impl<B: Backend> DeviceSegmentedReduce<B> {
         X: Transform<T> + Compiled<kind::SegmentedTransformReduce, T, R>,
         R: Reducer<X::Output>,
     {
-        let code = code!(B, kind::SegmentedTransformReduce::__images::<T, X, R>().0);
-        Plan::segmented(queue, (max_items, max_segments), code).map(SegmentedTransformReduce::new)
+        let codes = codes!(kind::SegmentedTransformReduce::__images::<T, X, R>());
+        Plan::segmented(queue, (max_items, max_segments), codes).map(SegmentedTransformReduce::new)
     }
 
     /// Plans to count the items of each segment that pass a predicate.
@@ -104,8 +103,8 @@ impl<B: Backend> DeviceSegmentedReduce<B> {
     where
         P: Predicate<T> + Compiled<kind::SegmentedCountIf, T>,
     {
-        let code = code!(B, kind::SegmentedCountIf::__images::<T, P>().0);
-        Plan::segmented(queue, (max_items, max_segments), code).map(SegmentedCountIf::new)
+        let codes = codes!(kind::SegmentedCountIf::__images::<T, P>());
+        Plan::segmented(queue, (max_items, max_segments), codes).map(SegmentedCountIf::new)
     }
 }
 

@@ -1,8 +1,7 @@
 //! The least and the greatest item of each segment, and where they are.
 
-use super::fold::Folder;
+use super::fold::{Folder, codes};
 use super::{DeviceSegmentedReduce, Segments};
-use crate::device::code;
 use crate::plan::{Plan, plan};
 use crate::reduce::{ends, greatest, least};
 use crate::{Backend, Buffer, Index, Input, Number, Output, Queue, Result, Temp};
@@ -34,7 +33,7 @@ macro_rules! extreme {
             /// # Ok::<(), Error>(())
             /// ```
             pub fn $value<T: Number>(queue: &Queue<B>, max_items: usize, max_segments: usize) -> Result<$Value<B, T>> {
-                Plan::segmented(queue, (max_items, max_segments), code!(B, table::first::<T>())).map($Value::new)
+                Plan::segmented(queue, (max_items, max_segments), codes!(table::first::<T>())).map($Value::new)
             }
 
             #[doc = concat!("Plans the [`", stringify!($arg), "`](crate::DeviceReduce::", stringify!($arg), ") of each segment.")]
@@ -49,7 +48,7 @@ macro_rules! extreme {
             /// # Ok::<(), Error>(())
             /// ```
             pub fn $arg<T: Number>(queue: &Queue<B>, max_items: usize, max_segments: usize) -> Result<$Arg<B, T>> {
-                Plan::segmented(queue, (max_items, max_segments), code!(B, table::first_index::<T>())).map($Arg::new)
+                Plan::segmented(queue, (max_items, max_segments), codes!(table::first_index::<T>())).map($Arg::new)
             }
         }
 
@@ -150,7 +149,7 @@ impl<B: Backend> DeviceSegmentedReduce<B> {
         max_items: usize,
         max_segments: usize,
     ) -> Result<SegmentedMinMax<B, T>> {
-        Plan::segmented(queue, (max_items, max_segments), code!(B, table::first_and_last::<T>()))
+        Plan::segmented(queue, (max_items, max_segments), codes!(table::first_and_last::<T>()))
             .map(SegmentedMinMax::new)
     }
 }

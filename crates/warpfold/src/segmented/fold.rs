@@ -8,28 +8,33 @@ use crate::plan::Plan;
 use crate::{Backend, Index, Input, Output, Queue, Result, Temp};
 use bytemuck::Pod;
 use warpfold_kernels::memory::{IndexSpanMut, SpanMut};
-use warpfold_kernels::reduce::{Fold, Results};
+use warpfold_kernels::reduce::{Fold, Outputs};
 use warpfold_kernels::segments as kernel;
-use warpfold_kernels::table::segmented::Folding;
+use warpfold_kernels::table::segmented::{Folding, RowFolding};
 use warpfold_kernels::tile::Length;
 
 /// The kernels that fold each segment with `F`.
-pub(crate) type Folder<F> = (Function<Folding<F>>, Path);
+pub(crate) type Folder<F> = ((Function<Folding<F>>, Function<RowFolding<F>>), Path);
 
-/// The results, and what takes their place if they are indices.
-type Outputs<F> = (Results<F>, IndexSpanMut);
+/// The code of those, given their images.
+macro_rules! codes {
+    ($images:expr) => {
+        ($crate::device::code!(B, $images.0), $crate::device::code!(B, $images.1))
+    };
+}
+pub(super) use codes;
 
 impl<B: Backend, F: Fold> Plan<B, Folder<F>> {
     pub(super) fn segmented(
         queue: &Queue<B>,
         (max_items, max_segments): (usize, usize),
-        code: Code<Folding<F>>,
+        codes: (Code<Folding<F>>, Code<RowFolding<F>>),
     ) -> Result<Self> {
         let reserve = |limits: &_, temp: &mut _, items| {
             Folding::<F>::reserve(limits, temp, items, max_segments as u64)
         };
         Self::over_segments::<F::Item>(queue, (max_items, max_segments), reserve, |device| {
-            device.function(code)
+            Ok((device.function(codes.0)?, device.function(codes.1)?))
         })
     }
 
@@ -45,12 +50,17 @@ impl<B: Backend, F: Fold> Plan<B, Folder<F>> {
         fold: F,
         outputs: impl FnOnce(&mut Call<'a, B>, &kernel::Segments) -> Result<Outputs<F>>,
     ) -> Result<()> {
-        let (mut call, (function, path)) = (self.begin(temp)?, self.kernels);
+        let (mut call, ((function, of_rows), path)) = (self.begin(temp)?, self.kernels);
         let input = self.input(&mut call, "input", input)?;
         let mut segments = path.admit(&mut call, ("input", Length::of(&input)), segments)?;
         let outputs = outputs(&mut call, &segments)?;
         // SAFETY: the input and the segments are from this call, and the caller vouches for the outputs.
         unsafe {
+            if let Some(launch) =
+                RowFolding::launch(call.resources().0, (input.source, segments), fold, outputs)
+            {
+                return call.launch(of_rows, &launch);
+            }
             path.lay_out(&mut call, &mut segments)?;
             let (limits, temp) = call.resources();
             let launches = Folding::launches(limits, temp, (input, segments), fold, outputs);
@@ -70,7 +80,11 @@ impl<B: Backend, F: Fold> Plan<B, Folder<F>> {
         unsafe {
             self.run_fold(temp, input, fold, move |call, segments| {
                 let len = segments.most();
-                Ok(((call.output_of(len, "output", output)?, SpanMut::EMPTY), IndexSpanMut::EMPTY))
+                Ok(Outputs {
+                    results: call.output_of(len, "output", output)?,
+                    indices: IndexSpanMut::EMPTY,
+                    seconds: SpanMut::EMPTY,
+                })
             })
         }
     }
@@ -90,13 +104,12 @@ impl<B: Backend, F: Fold> Plan<B, Folder<F>> {
         unsafe {
             self.run_fold(temp, input, fold, move |call, segments| {
                 let len = segments.most();
-                Ok((
-                    (
-                        call.output_of(len, first.0, first.1)?,
-                        call.output_of(len, second.0, second.1)?,
-                    ),
-                    IndexSpanMut::EMPTY,
-                ))
+                let results = call.output_of(len, first.0, first.1)?;
+                Ok(Outputs {
+                    results,
+                    indices: IndexSpanMut::EMPTY,
+                    seconds: call.output_of(len, second.0, second.1)?,
+                })
             })
         }
     }
@@ -122,7 +135,11 @@ impl<B: Backend, F: Fold<Result = u64>> Plan<B, Folder<F>> {
                 let indices = call.output_of(len, argument, indices)?;
                 let values = values
                     .map_or(Ok(SpanMut::EMPTY), |values| call.output_of(len, "values", values))?;
-                Ok(((SpanMut::EMPTY, values), IndexSpanMut::new(indices)))
+                Ok(Outputs {
+                    results: SpanMut::EMPTY,
+                    indices: IndexSpanMut::new(indices),
+                    seconds: values,
+                })
             })
         }
     }

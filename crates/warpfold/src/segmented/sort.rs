@@ -9,13 +9,13 @@ use crate::{Backend, Buffer, Index, Input, Number, Output, Queue, Result, SortOr
 use bytemuck::Pod;
 use std::marker::PhantomData;
 use warpfold_kernels::memory::{Payload, Pieces};
-use warpfold_kernels::merge::{LongSort, SegmentedRequest};
+use warpfold_kernels::merge::{ChunkMerge, ChunkSort, SegmentedRequest};
 use warpfold_kernels::segments::{self as kernel, ShortSort};
 use warpfold_kernels::table::segmented_sort as table;
 
 /// Makes the plans that sort each segment, stably and in the order of [`DeviceRadixSort`](crate::DeviceRadixSort).
 ///
-/// The temp storage holds a key and a value for each item, for an argsort two keys and an index, and a tenth of a byte more. The
+/// The temp storage holds a key and a value for each item, for an argsort two keys and an index, and a twentieth of a byte more. The
 /// one-call forms copy the items outside all segments, and give them an index of all ones.
 #[derive(Debug)]
 pub struct DeviceSegmentedSort<B>(PhantomData<B>);
@@ -24,14 +24,16 @@ pub struct DeviceSegmentedSort<B>(PhantomData<B>);
 #[derive(Clone, Copy)]
 pub(crate) struct Sorter<K: Number, const PAIRS: bool> {
     short: Function<ShortSort<K>>,
-    long: Function<LongSort<K, PAIRS>>,
+    chunks: Function<ChunkSort<K>>,
+    merge: Function<ChunkMerge<K, PAIRS>>,
 }
 
 impl<K: Number, const PAIRS: bool> Sorter<K, PAIRS> {
     pub(crate) fn load<B: Backend>(device: &Entered<'_>) -> Result<Self> {
         Ok(Self {
             short: device.function(code!(B, table::short::<K>()))?,
-            long: device.function(code!(B, table::long::<K, PAIRS>()))?,
+            chunks: device.function(code!(B, table::chunk_sort::<K>()))?,
+            merge: device.function(code!(B, table::chunk_merge::<K, PAIRS>()))?,
         })
     }
 
@@ -47,9 +49,13 @@ impl<K: Number, const PAIRS: bool> Sorter<K, PAIRS> {
         segments: kernel::Segments,
     ) -> Result<()> {
         let (limits, temp) = call.resources();
-        let (short, long) = request.launches(limits, temp, segments);
+        let (short, chunks, merges) = request.launches(limits, temp, segments);
         // SAFETY: the caller's promise, and the scratch is the call's too.
-        unsafe { call.launch(self.short, &short).and_then(|()| call.launch_all(self.long, long)) }
+        unsafe {
+            call.launch(self.short, &short)?;
+            call.launch_all(self.chunks, chunks)?;
+            call.launch_all(self.merge, merges)
+        }
     }
 }
 

@@ -1,8 +1,7 @@
 //! Sums of segments.
 
-use super::fold::Folder;
+use super::fold::{Folder, codes};
 use super::{DeviceSegmentedReduce, Segments};
-use crate::device::code;
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Index, Input, Number, Output, Queue, Result, SumOf, Temp};
 use std::marker::PhantomData;
@@ -33,7 +32,7 @@ impl<B: Backend> DeviceSegmentedReduce<B> {
         max_items: usize,
         max_segments: usize,
     ) -> Result<SegmentedSum<B, T, S>> {
-        Plan::segmented(queue, (max_items, max_segments), code!(B, table::sum::<T, S>()))
+        Plan::segmented(queue, (max_items, max_segments), codes!(table::sum::<T, S>()))
             .map(SegmentedSum::new)
     }
 }

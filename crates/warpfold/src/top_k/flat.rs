@@ -1,6 +1,6 @@
 //! The first k of a whole input.
 
-use super::{DeviceTopK, Route, Wanted, take_sorted};
+use super::{DeviceTopK, Route, Searcher, Wanted, take_sorted};
 use crate::device::{Entered, code};
 use crate::index::check_fits;
 use crate::plan::{Plan, plan};
@@ -15,7 +15,7 @@ use warpfold_kernels::top_k as kernel;
 
 plan! {
     /// The plan of [`DeviceTopK::top_k`].
-    TopK<K, I = u32> where [K: Number, I: Index] has (Route<K, (), Sorter<K, true>>, Wanted)
+    TopK<K, I = u32> where [K: Number, I: Index] has (Route<K, Searcher<K, true>, Sorter<K, true>>, Wanted)
 }
 
 impl<B: Backend> DeviceTopK<B> {
@@ -37,17 +37,15 @@ impl<B: Backend> DeviceTopK<B> {
         let wanted = Wanted::new(k, 1)?;
         let size = |limits: &_, items| {
             memory::Temp::bytes(|temp| {
-                if wanted.is_few::<K>() {
-                    return kernel::TopK::<K>::reserve(limits, temp, (items, 1), wanted.k);
+                if wanted.is_few() {
+                    return kernel::reserve::<K>(limits, temp, (items, 1), wanted.k);
                 }
                 temp.scratch::<I>(items);
                 Sorter::<K, true>::reserve(limits, temp, items, Pieces::of::<I>(), false);
             })
         };
-        let load = |device: &Entered<'_>| match wanted.is_few::<K>() {
-            true => {
-                Ok((Route::Search(device.function(code!(B, table::top_k::<K>()))?, ()), wanted))
-            }
+        let load = |device: &Entered<'_>| match wanted.is_few() {
+            true => Ok((Route::Search(Searcher::load::<B>(device)?), wanted)),
             false => Ok((
                 Route::Sort(
                     Sorter::load::<B>(device)?,
@@ -95,11 +93,7 @@ impl<B: Backend, K: Number, I: Index> TopK<B, K, I> {
         // SAFETY: all spans are from this call.
         unsafe {
             match route {
-                Route::Search(search, ()) => {
-                    let (limits, temp) = call.resources();
-                    let launches = request.launches(limits, temp, false);
-                    call.launch_all(search, launches)
-                }
+                Route::Search(searcher) => searcher.search(&mut call, &request, false),
                 Route::Sort(sorter, take) => {
                     take_sorted(&mut call, &request, take, |call, payload| {
                         sorter.sort(

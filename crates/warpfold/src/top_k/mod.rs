@@ -4,7 +4,8 @@
 //! repeat. [`Direction::Descending`](crate::Direction) gives the largest. Where there are fewer than k, the other places get an index
 //! of all ones, and the last number in that order: an infinity, or an end of the integer type.
 //!
-//! Up to a k of 2,048, it reads the keys about once and takes at most a few megabytes of temp storage. A greater k takes the time
+//! Up to a k of 2,048, it reads the keys once, or twice where many winners crowd together, and its temp storage stays
+//! below 80 MB. A greater k takes the time
 //! and the storage of the argsort.
 
 mod flat;
@@ -16,12 +17,13 @@ pub use nth::Nth;
 pub use segmented::SegmentedTopK;
 
 use crate::call::Call;
-use crate::device::Function;
+use crate::device::{Entered, Function, code};
 use crate::{Backend, Error, Index, Number, Output, Result, SortOrder};
 use std::marker::PhantomData;
 use warpfold_kernels::memory::{Payload, Pieces, Span};
 use warpfold_kernels::segments::Segments;
-use warpfold_kernels::top_k::{self as kernel, Request, Take};
+use warpfold_kernels::table::top_k as table;
+use warpfold_kernels::top_k::{Join, MOST_K, Request, Search, Take};
 
 /// Makes the plans that find keys by their place in a sort's order, without the sort.
 #[derive(Debug)]
@@ -30,10 +32,44 @@ pub struct DeviceTopK<B>(PhantomData<B>);
 /// The most results of a plan. It keeps every size far from overflow.
 const MOST_RESULTS: usize = 1 << 40;
 
-/// How a plan finds them, where `Few` is what a small k needs beside the search, and `Sorter` sorts for a large one.
+/// The kernels that search for a small k.
+#[derive(Clone, Copy)]
+pub(crate) struct Searcher<K: Number, const ROWS: bool> {
+    search: Function<Search<K, ROWS>>,
+    join: Function<Join<K>>,
+}
+
+impl<K: Number, const ROWS: bool> Searcher<K, ROWS> {
+    fn load<B: Backend>(device: &Entered<'_>) -> Result<Self> {
+        Ok(Self {
+            search: device.function(code!(B, table::search::<K, ROWS>()))?,
+            join: device.function(code!(B, table::join::<K>()))?,
+        })
+    }
+
+    /// Enqueues the search of all segments, or of the others if the short ones `are_done`.
+    ///
+    /// # Safety
+    ///
+    /// The request must come from `call`.
+    unsafe fn search<B: Backend>(
+        self,
+        call: &mut Call<'_, B>,
+        request: &Request<K, impl Index>,
+        are_done: bool,
+    ) -> Result<()> {
+        let (limits, temp) = call.resources();
+        // SAFETY: the caller's promise, and the scratch is the call's too.
+        request.launches(limits, temp, are_done).try_for_each(|(search, join)| unsafe {
+            call.launch(self.search, &search).and_then(|()| call.launch_all(self.join, join))
+        })
+    }
+}
+
+/// How a plan finds them: with the kernels for a `Few`, or for a large k with a `Sorter`.
 #[derive(Clone, Copy)]
 pub(crate) enum Route<K: Number, Few, Sorter> {
-    Search(Function<kernel::TopK<K>>, Few),
+    Search(Few),
     Sort(Sorter, Function<Take<K>>),
 }
 
@@ -54,8 +90,8 @@ impl Wanted {
         }
     }
 
-    fn is_few<K: Number>(self) -> bool {
-        self.k <= kernel::TopK::<K>::MOST_K
+    fn is_few(self) -> bool {
+        self.k <= MOST_K
     }
 
     /// Checks the outputs for some `input`, and gives the request unless there is nothing to do.

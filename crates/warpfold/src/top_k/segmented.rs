@@ -1,6 +1,6 @@
 //! The first k of each segment.
 
-use super::{DeviceTopK, Route, Wanted, take_sorted};
+use super::{DeviceTopK, Route, Searcher, Wanted, take_sorted};
 use crate::device::{Entered, Function, code};
 use crate::plan::{Plan, plan};
 use crate::segmented::{Path, Sorter, check_places};
@@ -14,7 +14,8 @@ use warpfold_kernels::table::{segmented_sort, top_k as table};
 use warpfold_kernels::tile::Length;
 use warpfold_kernels::top_k as kernel;
 
-type Kernels<K> = Route<K, Function<ShortSort<K>>, Sorter<K, true>>;
+type Kernels<K> =
+    Route<K, (Function<ShortSort<K>>, Searcher<K, true>, Searcher<K, false>), Sorter<K, true>>;
 
 plan! {
     /// The plan of [`DeviceTopK::segmented_top_k`].
@@ -40,25 +41,24 @@ impl<B: Backend> DeviceTopK<B> {
     ) -> Result<SegmentedTopK<B, K, I>> {
         let wanted = Wanted::new(k, max_segments)?;
         let reserve = |limits: &_, temp: &mut memory::Temp, items| {
-            if wanted.is_few::<K>() {
-                return kernel::TopK::<K>::reserve(
-                    limits,
-                    temp,
-                    (items, max_segments as u64),
-                    wanted.k,
-                );
+            if wanted.is_few() {
+                return kernel::reserve::<K>(limits, temp, (items, max_segments as u64), wanted.k);
             }
             temp.scratch::<I>(items);
             SegmentedRequest::<K>::reserve(temp, items, Pieces::of::<I>(), false);
         };
-        let load = |device: &Entered<'_>| match wanted.is_few::<K>() {
-            true => Ok((
-                Route::Search(
-                    device.function(code!(B, table::top_k::<K>()))?,
-                    device.function(code!(B, segmented_sort::short::<K>()))?,
-                ),
-                wanted,
-            )),
+        let load = |device: &Entered<'_>| match wanted.is_few() {
+            true => {
+                let short = device.function(code!(B, segmented_sort::short::<K>()))?;
+                Ok((
+                    Route::Search((
+                        short,
+                        Searcher::load::<B>(device)?,
+                        Searcher::load::<B>(device)?,
+                    )),
+                    wanted,
+                ))
+            }
             false => Ok((
                 Route::Sort(
                     Sorter::load::<B>(device)?,
@@ -106,11 +106,14 @@ impl<B: Backend, K: Number, I: Index> SegmentedTopK<B, K, I> {
         unsafe {
             path.lay_out(&mut call, &mut request.input.1)?;
             match route {
-                Route::Search(search, short) => {
-                    let (limits, temp) = call.resources();
-                    let (first, others) =
-                        (request.short_launch(limits), request.launches(limits, temp, true));
-                    call.launch_all(short, first).and_then(|()| call.launch_all(search, others))
+                Route::Search((short, of_rows, of_others)) => {
+                    let first = request.short_launch(call.resources().0);
+                    call.launch_all(short, first)?;
+                    if request.has_rows() {
+                        of_rows.search(&mut call, &request, true)
+                    } else {
+                        of_others.search(&mut call, &request, true)
+                    }
                 }
                 Route::Sort(sorter, take) => {
                     take_sorted(&mut call, &request, take, |call, payload| {
