@@ -6,8 +6,9 @@ use cust::sys;
 use std::ptr::null_mut;
 use warpfold::Direction::Ascending;
 use warpfold::{
-    Backend, Counted, DeviceHistogram, DeviceRadixSort, DeviceReduce, DeviceScan,
-    DeviceSegmentedReduce, DeviceSelect, Is, Plus, Queue, Segments, Temp,
+    Backend, Counted, DeviceHistogram, DeviceRadixSort, DeviceReduce, DeviceRunLength, DeviceScan,
+    DeviceSegmentedReduce, DeviceSegmentedScan, DeviceSegmentedSort, DeviceSelect, DeviceTopK, Is,
+    Plus, Queue, Segments, Temp,
 };
 
 /// Captures what `work` enqueues on `stream`, and returns what replays it.
@@ -181,6 +182,53 @@ fn a_replay_reports_bad_data_each_time() {
             queue.upload_into(&[3, 4], &mut ends).unwrap();
             replay();
             assert_eq!(queue.download(&sums).unwrap(), [6, 9]);
+        }
+    });
+}
+
+/// The frames have a few long groups, many short ones, and one.
+#[test]
+#[ignore = "needs a GPU"]
+fn one_captured_chain_suits_segments_of_any_shape() {
+    const LEN: usize = 500_000;
+    const GROUPS: usize = 100_000;
+    alone(|| {
+        let (_context, stream, queue) = start();
+        let grouping = DeviceRunLength::group_offsets::<u32, u32>(&queue, LEN).unwrap();
+        let sort = DeviceSegmentedSort::sort_keys::<u32>(&queue, LEN, GROUPS).unwrap();
+        let scan = DeviceSegmentedScan::inclusive_sum::<u32, u32>(&queue, LEN, GROUPS).unwrap();
+        let top = DeviceTopK::segmented_top_k::<u32, i32>(&queue, LEN, GROUPS, 1).unwrap();
+        let bytes =
+            sort.temp_storage_bytes().max(scan.temp_storage_bytes()).max(top.temp_storage_bytes());
+        let mut temp = queue.temp_storage(bytes).unwrap();
+        let [mut groups, mut items, mut offsets, mut sums, mut best] =
+            [LEN, LEN, GROUPS + 1, LEN, GROUPS].map(|len| queue.alloc::<u32>(len).unwrap());
+        let mut places = queue.alloc(GROUPS).unwrap();
+        let replay = capture(stream.as_inner(), || {
+            grouping.run(&mut temp, &groups, &mut offsets).unwrap();
+            let segments = Segments::offsets(&offsets);
+            top.run(&mut temp, &items, segments, &mut best, &mut places, Ascending).unwrap();
+            sort.run(&mut temp, &items, segments, &mut sums, Ascending).unwrap();
+            scan.run_in_place(&mut temp, &mut sums, segments).unwrap();
+        });
+
+        for width in [70_001, 5, LEN] {
+            let mut rng = fastrand::Rng::with_seed(width as u64);
+            let mut frame = Vec::from_iter((0..LEN).map(|_| rng.u32(..1000)));
+            queue
+                .upload_into(&Vec::from_iter((0..LEN).map(|at| (at / width) as u32)), &mut groups)
+                .unwrap();
+            queue.upload_into(&frame, &mut items).unwrap();
+            replay();
+            let mut least = vec![u32::MAX; GROUPS];
+            for (group, least) in frame.chunks_mut(width).zip(&mut least) {
+                group.sort_unstable();
+                *least = group[0];
+                (1..group.len()).for_each(|at| group[at] += group[at - 1]);
+            }
+            assert!(
+                queue.download(&sums).unwrap() == frame && queue.download(&best).unwrap() == least
+            );
         }
     });
 }

@@ -1,15 +1,13 @@
 //! More than 2^32 items.
 
-use crate::{alone, refused, start};
+use crate::{alone, start};
 use bytemuck::Pod;
 use warpfold::Direction::{Ascending, Descending};
 use warpfold::backend::Cust;
-use warpfold::{
-    Buffer, DeviceRadixSort, DeviceScan, DeviceSelect, Is, Number, Plus, Queue, Segments,
-};
+use warpfold::{Buffer, DeviceRadixSort, DeviceScan, DeviceSelect, Is, Number, Plus, Queue};
 
 /// `len` items that repeat `part`.
-fn repeating<T: Pod>(queue: &Queue<Cust>, part: &[T], len: usize) -> Buffer<Cust, T> {
+pub fn repeating<T: Pod>(queue: &Queue<Cust>, part: &[T], len: usize) -> Buffer<Cust, T> {
     let mut items = queue.alloc(len).unwrap();
     for first in (0..len).step_by(part.len()) {
         let part = &part[..part.len().min(len - first)];
@@ -22,7 +20,7 @@ fn repeating<T: Pod>(queue: &Queue<Cust>, part: &[T], len: usize) -> Buffer<Cust
 
 /// Asserts that `items` are these runs of a key and a length.
 #[track_caller]
-fn has_runs<T: Number>(
+pub fn has_runs<T: Number>(
     queue: &Queue<Cust>,
     items: &Buffer<Cust, T>,
     runs: impl IntoIterator<Item = (T, usize)>,
@@ -184,32 +182,5 @@ fn merges_and_searches_reach_past_31_bits() {
             [u32::MAX - 1, u32::MAX]
         );
         assert_eq!(queue.find_if(&sorted, Is::equal_to(1)), Ok(Some(LAST)));
-    });
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn segments_may_be_billions_long_or_billions_in_number() {
-    const LEN: usize = (1 << 32) + 1;
-    alone(|| {
-        let (_context, _, queue) = start();
-        let mut ones = repeating(&queue, &vec![1_u8; 1 << 26], LEN);
-        for rows in [(1 << 24) + 1, LEN] {
-            let sums = queue
-                .segmented_sum::<u8, u8>(&ones.view().slice(..rows).unwrap(), Segments::rows(1));
-            has_runs(&queue, &sums.unwrap(), [(1, rows)]);
-        }
-
-        queue.upload_into(&[2], &mut ones.view_mut().slice(LEN - 1..).unwrap()).unwrap();
-        let offsets = queue.upload(&[0, 0, LEN as i64]).unwrap();
-        let sums = queue.segmented_sum::<u8, u64>(&ones, Segments::offsets(&offsets)).unwrap();
-        assert_eq!(queue.download(&sums).unwrap(), [0, LEN as u64 + 1]);
-        let (places, _) =
-            queue.segmented_arg_max::<_, i64>(&ones, Segments::offsets(&offsets)).unwrap();
-        assert_eq!(queue.download(&places).unwrap(), [-1, 1 << 32]);
-        refused(
-            queue.segmented_arg_max::<_, u32>(&ones, Segments::offsets(&offsets)),
-            "of 64 bits",
-        );
     });
 }

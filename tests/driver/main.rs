@@ -5,6 +5,7 @@ mod epochs;
 mod graphs;
 mod guest;
 mod huge;
+mod huge_segments;
 mod libraries;
 
 use cust::prelude::{Context, Stream, StreamFlags};

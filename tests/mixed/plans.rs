@@ -4,13 +4,15 @@ use warpfold::histogram::{BinEdges, HistogramEven};
 use warpfold::reduce::Sum;
 use warpfold::select::SelectIf;
 use warpfold::{
-    Buffer, Counted, DeviceHistogram, DeviceReduce, DeviceScan, DeviceSelect, Is, Plus, Queue,
-    Temp, TempStorage,
+    Buffer, Counted, DeviceHistogram, DeviceReduce, DeviceRunLength, DeviceScan,
+    DeviceSegmentedReduce, DeviceSegmentedScan, DeviceSegmentedSort, DeviceSelect, DeviceTopK, Is,
+    Plus, Queue, Temp, TempStorage,
 };
 use warpfold_tests::{Tested, Trial, on_every_backend};
 
 on_every_backend!(
     temp_sizes_are_small_and_never_shrink,
+    temp_sizes_of_segments_never_shrink,
     dirty_storage_serves_any_length,
     owned_storage_keeps_nothing_of_a_reduce,
     bin_counts_come_in_any_order,
@@ -41,6 +43,39 @@ fn temp_sizes_are_small_and_never_shrink<B: Tested>() {
     let [bytes, doubles, reduce, _, scan, _] = sizes(1 << 28);
     assert!(scan < (4 << 28) / 500);
     assert!(bytes < (1 << 28) / 1000 && doubles < (8 << 28) / 1000 && reduce < 1 << 20);
+}
+
+fn temp_sizes_of_segments_never_shrink<B: Tested>() {
+    let queue = B::queue(3);
+    let sizes = |(n, segments)| {
+        [
+            DeviceSegmentedReduce::sum::<f32, f32>(&queue, n, segments)
+                .unwrap()
+                .temp_storage_bytes(),
+            DeviceSegmentedScan::inclusive_sum::<f32, f32>(&queue, n, segments)
+                .unwrap()
+                .temp_storage_bytes(),
+            DeviceSegmentedSort::sort_keys::<f32>(&queue, n, segments)
+                .unwrap()
+                .temp_storage_bytes(),
+            DeviceRunLength::decode::<f32>(&queue, segments).unwrap().temp_storage_bytes(),
+            DeviceTopK::top_k::<f64, u64>(&queue, n, 2048).unwrap().temp_storage_bytes(),
+            DeviceTopK::segmented_top_k::<f32, u64>(&queue, n, segments, 50)
+                .unwrap()
+                .temp_storage_bytes(),
+        ]
+    };
+    let lengths =
+        std::iter::successors(Some(0_usize), |n| Some(n + n / 4 + 1)).take_while(|&n| n < 1 << 34);
+    for shape in [|n| (n, 1), |n| (n, n / 8), |n| (1 << 20, n)] as [fn(usize) -> _; 3] {
+        let all: Vec<_> = lengths.clone().map(shape).map(sizes).collect();
+        assert!((0..6).all(|plan| all.is_sorted_by_key(|sizes| sizes[plan])));
+    }
+    let [reduce, scan, sort, _, top_k, _] = sizes((1 << 32, 1000));
+    assert!(
+        reduce < 2 << 20 && scan < (4 << 32) / 25 && sort < (4 << 32) + (1 << 32) / 20 + (1 << 20)
+    );
+    assert!(top_k < 80_000_000);
 }
 
 /// Three primitives, with their buffers, in one struct.

@@ -2,12 +2,12 @@
 
 use warpfold::{
     Comparator, DeviceHistogram, DeviceMergeSort, DeviceRadixSort, DeviceReduce, DeviceScan,
-    DeviceSelect, Is, Reducer,
+    DeviceSegmentedScan, DeviceSelect, DeviceTopK, Direction, Is, Reducer,
 };
 use warpfold_reference::{self as reference, EvenBins, Exact, Scan};
 use warpfold_tests::kernels::{Affine, Then, Xor};
 use warpfold_tests::orders::ByBytes;
-use warpfold_tests::{Tested, Trial, on_every_backend};
+use warpfold_tests::{Cut, Tested, Trial, on_every_backend, with_segments};
 
 on_every_backend!(
     runs_of_any_kind_and_length_take_turns,
@@ -17,8 +17,17 @@ on_every_backend!(
 /// Among them are states of one sector and of several. On the emulator the longest states do not fit in the private
 /// part and go to scratch, as the partials of the large reduce do anywhere.
 fn runs_of_any_kind_and_length_take_turns<B: Tested>() {
-    let checks: [fn(&mut Trial<B>); 7] =
-        [selects, counts, scans, sorts, merge_sorts, reduces_by_key, reduces_large_items];
+    let checks: [fn(&mut Trial<B>); 9] = [
+        selects,
+        counts,
+        scans,
+        sorts,
+        merge_sorts,
+        reduces_by_key,
+        reduces_large_items,
+        scans_segments,
+        finds_the_median,
+    ];
     for seed in 0..4 {
         let mut t = Trial::seeded(seed).owning_temp();
         for _ in 0..50 {
@@ -62,6 +71,30 @@ fn scans<B: Tested>(t: &mut Trial<B>) {
         &Scan { len: items.len(), item, begins_run: &|_| false, combine, initial: None }
             .inclusive(),
     );
+}
+
+fn scans_segments<B: Tested>(t: &mut Trial<B>) {
+    let cut = Cut::<B, u32>::apart(t, t.case.len, t.case.len);
+    let mut items = t.bits::<u32>(cut.capacity);
+    let (plan, mut memory) = (
+        DeviceSegmentedScan::inclusive_sum(&t.queue, items.len(), cut.most).unwrap(),
+        t.input(&items),
+    );
+    t.with_temp(0, &mut |temp| with_segments!(cut, segments => plan.run_in_place(temp, &mut memory.view_mut(), segments)));
+    for at in cut.ranges.iter().flat_map(|range| range.clone().skip(1)) {
+        items[at] = items[at].wrapping_add(items[at - 1]);
+    }
+    memory.expect(&items);
+}
+
+fn finds_the_median<B: Tested>(t: &mut Trial<B>) {
+    let (mut keys, rank) = (t.bits::<i32>(t.case.len + 1), t.case.len / 2);
+    let plan = DeviceTopK::nth(&t.queue, keys.len()).unwrap();
+    let (input, ranks, mut median) = (t.input(&keys), t.input(&[rank as u32]), t.output(1));
+    t.with_temp(0, &mut |temp| {
+        plan.run(temp, &input.view(), &ranks.view(), &mut median.view_mut(), Direction::Ascending)
+    });
+    median.expect(&[*keys.select_nth_unstable(rank).1]);
 }
 
 fn sorts<B: Tested>(t: &mut Trial<B>) {

@@ -13,17 +13,10 @@ properties! {
     lists_the_order, 16 cases: checks!(argsort: f32, i8; by (u32, i64));
 }
 
-/// Segments of the first `len` keys. Short rows take only one kernel, so the longest case of the sweep gets no rows.
-fn cut<B: Tested>(t: &mut Trial<B>, wanted: usize, len: usize) -> Cut<B, u32> {
-    std::iter::repeat_with(|| Cut::apart(t, wanted, len))
-        .find(|cut| wanted != 20_001 || cut.rows().is_none())
-        .unwrap()
-}
-
 fn keys<B: Tested, K: Item>(t: &mut Trial<B>) {
     let (wanted, variant) = (t.len_of::<K>(), t.case.variant);
     let ((limit, len), (order, model)) = (t.limit(wanted), t.order());
-    let cut = cut(t, wanted, if variant == 1 { wanted } else { len });
+    let cut = Cut::<B, u32>::apart(t, wanted, if variant == 1 { wanted } else { len });
     let (keys, limits) =
         (t.numbers::<K>(cut.capacity), [cut.capacity, cut.most].map(|len| t.max_items(len)));
     let (mut input, mut output) = (t.input(&keys), t.output(keys.len()));
@@ -51,7 +44,7 @@ fn keys<B: Tested, K: Item>(t: &mut Trial<B>) {
 
 fn pairs<B: Tested, K: Item, V: Pod + Send + Sync>(t: &mut Trial<B>) {
     let (wanted, variant, (order, model)) = (t.len_of::<(K, V)>(), t.case.variant, t.order());
-    let cut = cut(t, wanted, wanted);
+    let cut = Cut::<B, u32>::apart(t, wanted, wanted);
     let (keys, values) = (t.numbers::<K>(cut.capacity), t.bits::<V>(cut.capacity));
     let (mut inputs, mut outputs) =
         ((t.input(&keys), t.input(&values)), (t.output(keys.len()), t.output(keys.len())));

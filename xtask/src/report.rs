@@ -8,7 +8,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-const FAMILIES: [&str; 9] = [
+const FAMILIES: [&str; 12] = [
     "select",
     "reduce",
     "histogram",
@@ -18,6 +18,9 @@ const FAMILIES: [&str; 9] = [
     "merge",
     "merge_sort",
     "search",
+    "top_k",
+    "run_length",
+    "three_way",
 ];
 const SIZES: [u32; 5] = [12, 16, 20, 24, 28];
 const MARKER: &str = "<!-- `cargo xtask report` writes everything below. -->\n";
@@ -35,6 +38,8 @@ struct Cell {
     entropy: Option<f64>,
     run_len: Option<u64>,
     segment_len: Option<u64>,
+    rows: Option<u64>,
+    k: Option<u64>,
     extra: Option<String>,
     us: Option<f64>,
     cub_us: Option<f64>,
@@ -63,6 +68,8 @@ impl Cell {
         let skewed = self.entropy.filter(|&entropy| entropy < 1.0).map(|_| ", skewed".to_owned());
         let runs = self.run_len.map(|len| format!(", runs of {len}"));
         let segments = self.segment_len.map(|len| format!(", segments of {}", count(len)));
+        let rows = self.rows.map(|rows| format!(", {rows} × {}", self.items / rows));
+        let k = self.k.map(|k| format!(", k = {k}"));
         let values = self.value_type.as_ref().map(|value| format!(" with {value}"));
         [
             values,
@@ -72,6 +79,8 @@ impl Cell {
             skewed,
             runs,
             segments,
+            rows,
+            k,
         ]
         .into_iter()
         .flatten()
@@ -113,7 +122,7 @@ pub fn run(results: &Path) -> Result<()> {
     let lines = fs::read_to_string(results)
         .with_context(|| format!("cannot read {}", results.display()))?;
     let cells: Vec<Cell> = lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
-    let (axes, extras): (Vec<_>, Vec<_>) = cells.iter().partition(|cell| cell.is_on_axes());
+    let (axes, others): (Vec<_>, Vec<_>) = cells.iter().partition(|cell| cell.is_on_axes());
     let mut families = Vec::from(FAMILIES.map(|name| {
         (name, axes.iter().copied().filter(|cell| cell.family() == name).collect::<Vec<_>>())
     }));
@@ -124,7 +133,7 @@ pub fn run(results: &Path) -> Result<()> {
     let (prose, _) = page.split_once(MARKER).context("the performance page has lost its marker")?;
     fs::write(
         docs.join("performance.md"),
-        format!("{prose}{MARKER}{}", tables(&families, &extras)?),
+        format!("{prose}{MARKER}{}", tables(&families, &others)?),
     )?;
     fs::write(docs.join("performance.svg"), chart(&families)?)?;
     Ok(fs::write(docs.join("performance.jsonl"), lines)?)
@@ -170,7 +179,7 @@ fn means(name: &str, sizes: &[u32], cells: &[&Cell], counts: impl Fn(&Cell) -> b
     format!("| {name} | {} | {} | {worst:.2} |", by_size.join(" | "), mean(None))
 }
 
-fn tables(families: &[(&str, Vec<&Cell>)], extras: &[&Cell]) -> Result<String> {
+fn tables(families: &[(&str, Vec<&Cell>)], others: &[&Cell]) -> Result<String> {
     let all = Vec::from_iter(families.iter().flat_map(|(_, cells)| cells).copied());
     let sizes = Vec::from_iter(by_size(&all).into_iter().map(|(size, _)| size));
     let mut text =
@@ -202,20 +211,22 @@ fn tables(families: &[(&str, Vec<&Cell>)], extras: &[&Cell]) -> Result<String> {
             writeln!(text, "| {case} | {item} | {} | {limit} |", entries.join(" | "))?;
         }
     }
-    writeln!(
-        text,
-        "\n## Beyond CUB's axes\n\n| name | case | type | items | time | of limit |\n|---|---|---|--:|--:|--:|"
-    )?;
-    for cell in extras {
-        let (name, items) = (cell.extra.as_deref().unwrap_or_default(), count(cell.items));
+    let (segments, extras): (Vec<&Cell>, _) = others.iter().partition(|cell| cell.extra.is_none());
+    for (title, cells) in [("Segments and rows", segments), ("Beyond CUB's axes", extras)] {
         writeln!(
             text,
-            "| {name} | {} | {} | {items} | {} | {} |",
-            cell.case(),
-            cell.item,
-            cell.entry(),
-            cell.share_of_limit()
+            "\n## {title}\n\n| case | type | items | time | of limit |\n|---|---|--:|--:|--:|"
         )?;
+        for cell in cells {
+            let name = cell.extra.as_ref().map_or(String::new(), |name| format!("{name}: "));
+            let (case, item, items) = (cell.case(), &cell.item, count(cell.items));
+            writeln!(
+                text,
+                "| {name}{case} | {item} | {items} | {} | {} |",
+                cell.entry(),
+                cell.share_of_limit()
+            )?;
+        }
     }
     Ok(text)
 }

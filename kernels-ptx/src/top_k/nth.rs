@@ -163,12 +163,12 @@ impl<K: Number> Nth<K> {
         let first = thread::index() * OWN_COUNTERS as u32;
         let counts: [u64; OWN_COUNTERS] =
             core::array::from_fn(|i| self.counts.span().near(first + i as u32));
-        let mut before = sum.exclusive(counts.into_iter().sum());
-        for (counter, count) in (first..).zip(counts) {
-            starts.set(counter, before);
-            self.counts.put(counter, 0);
-            before += count;
-        }
+        let mut before = sum.exclusive((0..OWN_COUNTERS).map(|i| counts[i]).sum());
+        (0..OWN_COUNTERS).for_each(|i| {
+            starts.set(first + i as u32, before);
+            self.counts.put(first + i as u32, 0);
+            before += counts[i];
+        });
         thread::barrier();
 
         for at in own(ranks) {

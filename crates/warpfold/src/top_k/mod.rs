@@ -4,9 +4,8 @@
 //! repeat. [`Direction::Descending`](crate::Direction) gives the largest. Where there are fewer than k, the other places get an index
 //! of all ones, and the last number in that order: an infinity, or an end of the integer type.
 //!
-//! Up to a k of 2,048, it reads the keys once, or twice where many winners crowd together, and its temp storage stays
-//! below 80 MB. A greater k takes the time
-//! and the storage of the argsort.
+//! Up to a k of 2,048, it reads the keys once, or twice where many winners crowd together, and its temp storage stays below 80 MB
+//! and a byte for each segment. A greater k takes the time and the storage of the argsort.
 
 mod flat;
 mod nth;

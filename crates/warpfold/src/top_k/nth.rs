@@ -18,7 +18,7 @@ impl<B: Backend> DeviceTopK<B> {
     /// Plans to find the keys that a sort would put at up to 1,024 ranks, which count from 0 and may come in any order. Of zeros, or
     /// of NaNs, it gives one of the input's, but perhaps not the very one that the stable sort would.
     ///
-    /// For a few ranks, it reads keys of four bytes three times.
+    /// For up to four ranks, it reads keys of four bytes three times.
     ///
     /// ```
     /// # use warpfold::*;
