@@ -41,7 +41,7 @@ impl<I: Source<Item = F::Item>, F: Fold> Kernel for RowReduce<I, F> {
         threads: WARPS * LANES,
         blocks: match (size_of::<F::Item>(), size_of::<F::Total>()) {
             (4, 4) if F::HAS_NEUTRAL => 5,
-            (..=8, ..=16) if F::HAS_NEUTRAL => 4,
+            (2..=8, ..=16) if F::HAS_NEUTRAL => 4,
             (..=16, ..=16) => 3,
             _ => 1,
         },

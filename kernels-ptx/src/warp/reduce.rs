@@ -22,6 +22,7 @@ pub(crate) fn all_reduce<T: Pod>(own: T, neutral: T, join: impl Fn(T, T) -> T) -
 /// others nothing.
 ///
 /// A `neutral` value stands in for missing parts, which saves tracking them.
+#[inline(always)]
 pub(crate) fn reduce<T: Pod>(
     part: Option<T>,
     lanes: u32,

@@ -17,16 +17,25 @@ use warpfold_build::ptxas::{HARMLESS_BYTES, stack_bytes};
 const ARCHITECTURES: [&str; 4] = ["sm_75", "sm_80", "sm_90", "sm_120"];
 
 /// The kernels that may spill more than is harmless: how their names start, for which architectures, and how many bytes.
-const TIGHT: [(&str, &[&str], u32); 6] = [
+const TIGHT: [(&str, &[&str], u32); 13] = [
     // Saves registers around its call to the exact test, which only samples on a bin's edge make.
     ("histogram_estimate_", &ARCHITECTURES, 48),
     // Would lose a third of their threads to keep 64-bit totals whole.
     ("sum_by_key_u", &ARCHITECTURES, 48),
     ("extreme_by_key_u", &ARCHITECTURES, 48),
+    ("segmented_scan_extreme_u64", &ARCHITECTURES, 32),
+    ("wide_segmented_scan_sum_f32", &ARCHITECTURES, 24),
     // Holds every step of the sort in one kernel.
     ("sort_keys_", &ARCHITECTURES, 96),
     ("sort_pairs_", &ARCHITECTURES, 96),
-    // Its bounds are tuned on sm_90, where it does not spill.
+    // Holds a network for each length in one kernel.
+    ("short_sort_", &ARCHITECTURES, 32),
+    // Keep a tile's keys, the contest and any window at once. With more registers, only half the threads would fit.
+    ("row_top_k_", &ARCHITECTURES, 80),
+    ("segmented_top_k_", &ARCHITECTURES, 296),
+    // Their bounds are tuned on sm_90, where they do not spill.
+    ("chunk_", &["sm_120"], 32),
+    ("row_", &["sm_75", "sm_120"], 40),
     ("flagged_records_", &["sm_75"], 24),
 ];
 
