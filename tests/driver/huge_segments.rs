@@ -27,7 +27,7 @@ fn segments_may_be_billions_long_or_billions_in_number() {
         assert_eq!(queue.download(&places).unwrap(), [-1, 1 << 32]);
         refused(
             queue.segmented_arg_max::<_, u32>(&ones, Segments::offsets(&offsets)),
-            "of 64 bits",
+            "use 64 bits",
         );
     });
 }
@@ -103,7 +103,7 @@ fn runs_and_ranks_have_64_bits() {
         let mut temp = queue.temp_storage(plan.temp_storage_bytes()).unwrap();
         plan.run(&mut temp, &items, &mut keys, &mut lengths, &mut count).unwrap();
         assert_eq!(queue.download(&lengths).unwrap(), [4_294_967_297, 1]);
-        refused(queue.run_length_encode::<_, u32>(&items), "of 64 bits");
+        refused(queue.run_length_encode::<_, u32>(&items), "use 64 bits");
 
         let (_, indices) = queue.top_k::<_, u64>(&items, 3, Descending).unwrap();
         assert_eq!(queue.download(&indices).unwrap(), [SEVENS as u64, 0, 1]);

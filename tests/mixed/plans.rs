@@ -72,9 +72,9 @@ fn temp_sizes_of_segments_never_shrink<B: Tested>() {
         assert!((0..6).all(|plan| all.is_sorted_by_key(|sizes| sizes[plan])));
     }
     let [reduce, scan, sort, _, top_k, _] = sizes((1 << 32, 1000));
-    assert!(
-        reduce < 2 << 20 && scan < (4 << 32) / 25 && sort < (4 << 32) + (1 << 32) / 20 + (1 << 20)
-    );
+    assert!(reduce < 2 << 20, "{reduce}");
+    assert!(scan < (1 << 32) / 4 + (4 << 32) / 250, "{scan}");
+    assert!(sort < (4 << 32) + (1 << 32) / 20 + (1 << 20), "{sort}");
     assert!(top_k < 80_000_000);
 }
 

@@ -47,10 +47,10 @@ impl<B: Backend> Queue<B> {
     pub(crate) fn prefill<T: Pod>(&self, result: &mut Buffer<B, T>, byte: u8) -> Result<()> {
         let mut call = Call::new(self)?;
         let result = call.output("output", result)?.cast::<u8>();
-        // SAFETY: the result was checked.
         if result.len() == 0 {
             Ok(())
         } else {
+            // SAFETY: the result was checked.
             unsafe { call.device().fill(result.address(), result.len() as usize, byte) }
         }
     }
@@ -64,10 +64,10 @@ impl<B: Backend> Queue<B> {
         let mut call = Call::new(self)?;
         let (input, result) = (call.input(argument, input)?.source, call.output("output", result)?);
         let bytes = input.len().min(result.len()) as usize * size_of::<T>();
-        // SAFETY: both were checked, and have these bytes.
         if bytes == 0 {
             Ok(())
         } else {
+            // SAFETY: both were checked, and have these bytes.
             unsafe { call.device().copy(result.address(), input.address(), bytes) }
         }
     }

@@ -46,8 +46,8 @@ impl IndexSpan {
     /// All but the first.
     pub(crate) fn rest(self) -> Self {
         let words = if self.is_wide { 2 } else { 1 };
-        // SAFETY: it begins one index further, and is one shorter.
         Self {
+            // SAFETY: it begins one index further, and is one shorter.
             narrow: unsafe {
                 Span::new(self.narrow.start().add(words).address, self.len().saturating_sub(1))
             },

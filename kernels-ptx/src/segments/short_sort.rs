@@ -80,8 +80,8 @@ impl Chunks {
             .map(|items| items.div_ceil(self.chunk_items.max(1).into()) as u32);
         let own = if is_long { u64::from(to - from) } else { 0 };
         let through = warp::inclusive_sum(own);
-        // SAFETY: the word exists.
         let listed = if warp::lane() == LANES - 1 {
+            // SAFETY: the word exists.
             unsafe { atomic::fetch_add(self.count.address(), through) }
         } else {
             0

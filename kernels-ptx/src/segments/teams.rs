@@ -116,8 +116,8 @@ impl<W: Word> Teams<W> {
         let (len, first) = (keys.len() as u32, keys.start().offset(member.into(), 0));
         let held = (len + team - 1).saturating_sub(member) >> team.trailing_zeros();
         let own: [K; N] = from_fn(|i| {
-            // SAFETY: the place is below the length.
             if (i as u32) < held {
+                // SAFETY: the place is below the length.
                 unsafe { first.add((i as u32 * team).into()).read() }
             } else {
                 K::zeroed()
@@ -232,8 +232,8 @@ impl<W: Word, const N: usize> Sorted<W, N> {
                 (0..N).for_each(|row| {
                     let source = Global::<P>::at(sources.nearest(of_row(row)))
                         .add((staged[row].into() as u32 * pieces + piece).into());
-                    // SAFETY: padding sorts last, so a wanted item's place is in its segment, which was checked against the input.
                     loaded[row] =
+                        // SAFETY: padding sorts last, so a wanted item's place is in its segment, which was checked against the input.
                         if is_wanted(row) { unsafe { source.read() } } else { P::zeroed() };
                 });
                 warp::sync();

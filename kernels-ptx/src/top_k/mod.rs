@@ -1,6 +1,6 @@
 //! The first k of each segment in a sort's order, without the sort. A whole input is one row.
 //!
-//! A block streams a portion of a segment through a [`Contest`](crate::block::Contest). If that was the whole segment, it is then done. Of
+//! A block streams a portion of a segment through a `block::Contest`. If that was the whole segment, it is then done. Of
 //! one that is cut, each block lists the best of its portion, and another launch [joins](Join) the lists. Very short segments are
 //! sorted instead, and for a large k all are; [`Take`] then picks the first. [`Nth`] finds values by their rank.
 

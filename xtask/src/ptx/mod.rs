@@ -24,14 +24,14 @@ const TIGHT: [(&str, &[&str], u32); 13] = [
     ("sum_by_key_u", &ARCHITECTURES, 48),
     ("extreme_by_key_u", &ARCHITECTURES, 48),
     ("segmented_scan_extreme_u64", &ARCHITECTURES, 32),
-    ("wide_segmented_scan_sum_f32", &ARCHITECTURES, 24),
+    ("segmented_scan_sum_f32", &ARCHITECTURES, 24),
     // Holds every step of the sort in one kernel.
     ("sort_keys_", &ARCHITECTURES, 96),
     ("sort_pairs_", &ARCHITECTURES, 96),
     // Holds a network for each length in one kernel.
     ("short_sort_", &ARCHITECTURES, 32),
     // Keep a tile's keys, the contest and any window at once. With more registers, only half the threads would fit.
-    ("row_top_k_", &ARCHITECTURES, 80),
+    ("row_top_k_", &ARCHITECTURES, 88),
     ("segmented_top_k_", &ARCHITECTURES, 296),
     // Their bounds are tuned on sm_90, where they do not spill.
     ("chunk_", &["sm_120"], 32),

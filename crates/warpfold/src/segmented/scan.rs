@@ -19,7 +19,7 @@ use warpfold_kernels::tile::{Counted, Length};
 
 /// Makes the plans that scan each segment, as [`DeviceScan`](crate::DeviceScan) does a whole input.
 ///
-/// The one-call forms give zeros for the items outside all segments.
+/// The temp storage has two bits for each item. The one-call forms give zeros for the items outside all segments.
 #[derive(Debug)]
 pub struct DeviceSegmentedScan<B>(PhantomData<B>);
 

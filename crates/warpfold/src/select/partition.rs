@@ -87,8 +87,8 @@ impl<B: Backend> DevicePartition<B> {
     where
         P: Predicate<F> + Compiled<kind::PartitionFlaggedIf, T, F>,
     {
-        // SAFETY: the promise of `Compiled`.
         let code = const {
+            // SAFETY: the promise of `Compiled`.
             unsafe {
                 moving::code::<B, F, T, Passes<P>, Values<T, true>>(
                     P::__IMAGES[0],
