@@ -38,7 +38,11 @@ impl<K: Pod, P: Predicate<K>> Sink<K, ()> for ThreeWays<K, P> {
     type Total = u64;
     const HAS_RUNS: bool = false;
     const TAKES_REJECTS: bool = true;
-    const WEIGHT: u32 = if size_of::<K>() == 4 { 1 } else { 2 };
+    const WEIGHT: u32 = match size_of::<K>() {
+        4 => 1,
+        2 => 3,
+        _ => 2,
+    };
 
     fn staging(carver: &mut SharedCarver, places: u32, _: u32) -> Staging<K> {
         Staging {

@@ -17,7 +17,7 @@ use warpfold_build::ptxas::{HARMLESS_BYTES, stack_bytes};
 const ARCHITECTURES: [&str; 4] = ["sm_75", "sm_80", "sm_90", "sm_120"];
 
 /// The kernels that may spill more than is harmless: how their names start, for which architectures, and how many bytes.
-const TIGHT: [(&str, &[&str], u32); 13] = [
+const TIGHT: [(&str, &[&str], u32); 14] = [
     // Saves registers around its call to the exact test, which only samples on a bin's edge make.
     ("histogram_estimate_", &ARCHITECTURES, 48),
     // Would lose a third of their threads to keep 64-bit totals whole.
@@ -37,6 +37,7 @@ const TIGHT: [(&str, &[&str], u32); 13] = [
     ("chunk_", &["sm_120"], 32),
     ("row_", &["sm_75", "sm_120"], 40),
     ("flagged_records_", &["sm_75"], 24),
+    ("partition_records_", &["sm_75"], 24),
 ];
 
 /// PTX by file name.
