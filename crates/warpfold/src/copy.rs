@@ -1,5 +1,6 @@
 //! Copies of many segments at once: the plan, and its one-call form on [`Queue`].
 
+use crate::call::Call;
 use crate::device::{Function, code};
 use crate::index::check_holds;
 use crate::pairs::pieces_of;
@@ -9,8 +10,8 @@ use crate::{Backend, Buffer, Index, Input, Output, Queue, Result, Segments, Temp
 use bytemuck::Pod;
 use std::marker::PhantomData;
 use warpfold_kernels::copy::{Placing, SegmentedCopy};
-use warpfold_kernels::memory::IndexSpanMut;
-use warpfold_kernels::segments::Argument;
+use warpfold_kernels::memory::{IndexSpanMut, Span, SpanMut};
+use warpfold_kernels::segments::{self as kernel, Argument};
 use warpfold_kernels::table::runs as table;
 use warpfold_kernels::tile::Length;
 
@@ -30,6 +31,34 @@ impl<B: Backend> Plan<B, Copier> {
             |_, _, _| (),
             |device| device.function(code!(B, table::COPY)),
         )
+    }
+
+    /// Lays out the `segments` of `input` and enqueues their copy. If it `repeats`, they are runs of one item of the input each.
+    ///
+    /// # Safety
+    ///
+    /// All must come from `call`.
+    pub(crate) unsafe fn copy<T: Pod>(
+        &self,
+        call: &mut Call<'_, B>,
+        (input, mut segments): (Span<T>, kernel::Segments),
+        repeats: bool,
+        output: SpanMut<T>,
+        placing: Placing<'_>,
+    ) -> Result<()> {
+        let (function, path) = self.kernels;
+        // SAFETY: the caller's promise.
+        unsafe {
+            path.lay_out(call, &mut segments)?;
+            let launch = SegmentedCopy::launch(
+                call.resources().0,
+                (input, segments),
+                repeats,
+                output,
+                placing,
+            );
+            call.launch(function, &launch)
+        }
     }
 }
 
@@ -76,10 +105,10 @@ impl<B: Backend, T: Pod> CopySegments<B, T> {
         output_offsets: &mut impl Output<B, I>,
         num_items: &mut impl Output<B, u64>,
     ) -> Result<()> {
-        let ((function, path), mut call) = (self.plan().kernels, self.plan().begin(temp)?);
+        let ((_, path), mut call) = (self.plan().kernels, self.plan().begin(temp)?);
         let (input, output) =
             (self.plan().input(&mut call, "input", input)?, call.output("output", output)?);
-        let mut segments = path.admit(&mut call, ("input", Length::of(&input)), segments)?;
+        let segments = path.admit(&mut call, ("input", Length::of(&input)), segments)?;
         check_holds::<I>(("output", format_args!("{} items", output.len())), output.len())?;
         let offsets = IndexSpanMut::new(call.output_of(
             segments.most() + 1,
@@ -88,17 +117,7 @@ impl<B: Backend, T: Pod> CopySegments<B, T> {
         )?);
         let placing = Placing::Packed(offsets, call.scalar("num_items", num_items)?);
         // SAFETY: all are from this call.
-        unsafe {
-            path.lay_out(&mut call, &mut segments)?;
-            let launch = SegmentedCopy::launch(
-                call.resources().0,
-                (input.source, segments),
-                false,
-                output,
-                placing,
-            );
-            call.launch(function, &launch)
-        }
+        unsafe { self.plan().copy(&mut call, (input.source, segments), false, output, placing) }
     }
 
     /// Enqueues a copy of each segment to the start of one of the `destinations`, which are as many segments of `output`. What does
@@ -111,10 +130,10 @@ impl<B: Backend, T: Pod> CopySegments<B, T> {
         output: &mut impl Output<B, T>,
         destinations: Segments<'_, B, impl Index>,
     ) -> Result<()> {
-        let ((function, path), mut call) = (self.plan().kernels, self.plan().begin(temp)?);
+        let ((_, path), mut call) = (self.plan().kernels, self.plan().begin(temp)?);
         let (input, output) =
             (self.plan().input(&mut call, "input", input)?, call.output("output", output)?);
-        let mut segments = path.admit(&mut call, ("input", Length::of(&input)), segments)?;
+        let segments = path.admit(&mut call, ("input", Length::of(&input)), segments)?;
         let destinations = path.admit_paired(
             &mut call,
             ("output", Length::exactly(output.len())),
@@ -123,17 +142,7 @@ impl<B: Backend, T: Pod> CopySegments<B, T> {
         )?;
         let placing = Placing::Into(&destinations.called(Argument::Destinations));
         // SAFETY: all are from this call.
-        unsafe {
-            path.lay_out(&mut call, &mut segments)?;
-            let launch = SegmentedCopy::launch(
-                call.resources().0,
-                (input.source, segments),
-                false,
-                output,
-                placing,
-            );
-            call.launch(function, &launch)
-        }
+        unsafe { self.plan().copy(&mut call, (input.source, segments), false, output, placing) }
     }
 }
 

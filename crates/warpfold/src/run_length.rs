@@ -13,7 +13,7 @@ use crate::{
 };
 use bytemuck::Pod;
 use std::marker::PhantomData;
-use warpfold_kernels::copy::{Placing, SegmentedCopy};
+use warpfold_kernels::copy::Placing;
 use warpfold_kernels::find::Groups;
 use warpfold_kernels::kinds;
 use warpfold_kernels::memory::{IndexSpan, IndexSpanMut};
@@ -170,11 +170,11 @@ impl<B: Backend, T: Pod> Decode<B, T> {
         output: &mut impl Output<B, T>,
         num_items: &mut impl Output<B, u64>,
     ) -> Result<()> {
-        let ((function, path), mut call) = (self.plan().kernels, self.plan().begin(temp)?);
+        let ((_, path), mut call) = (self.plan().kernels, self.plan().begin(temp)?);
         let (values, lengths) =
             (self.plan().input(&mut call, "values", values)?, call.input("lengths", lengths)?);
         Error::check_parallel(("lengths", lengths.source.len()), ("values", values.source.len()))?;
-        let mut runs = Segments::lengths(
+        let runs = Segments::lengths(
             (IndexSpan::new(lengths.source), lengths.count),
             path.faults(&mut call),
         )
@@ -184,17 +184,7 @@ impl<B: Backend, T: Pod> Decode<B, T> {
             Placing::Packed(IndexSpanMut::EMPTY, call.scalar("num_items", num_items)?),
         );
         // SAFETY: all are from this call.
-        unsafe {
-            path.lay_out(&mut call, &mut runs)?;
-            let launch = SegmentedCopy::launch(
-                call.resources().0,
-                (values.source, runs),
-                true,
-                output,
-                placing,
-            );
-            call.launch(function, &launch)
-        }
+        unsafe { self.plan().copy(&mut call, (values.source, runs), true, output, placing) }
     }
 }
 
