@@ -60,7 +60,8 @@ impl Kernel for SegmentedCopy {
                 let mut target = position.saturating_sub(on_path.start);
                 if !self.is_packed {
                     self.destinations.excuse_overlaps();
-                    let (first, room) = self.destinations.resolve().checked_extent(segment);
+                    let (first, room) =
+                        self.destinations.resolve().paired_extent(segment, &self.segments);
                     (target, len) = (first + earlier, len.min(room.saturating_sub(earlier)));
                 } else if is_last {
                     self.offsets.set(segment + 1, target + len);

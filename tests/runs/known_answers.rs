@@ -8,6 +8,7 @@ on_every_backend!(
     bad_lengths_are_reported,
     a_run_may_span_many_tiles,
     nothing_has_three_empty_parts,
+    destinations_that_do_not_count_may_hold_anything,
     bad_bounds_do_no_harm,
     bad_arguments_are_refused
 );
@@ -153,4 +154,15 @@ fn bad_arguments_are_refused<B: Tested>() {
         plan.run_into(&mut temp, &six, Segments::rows(2), &mut output, Segments::rows(4)),
         "`output` is 6 items long; it must be whole rows",
     );
+}
+
+fn destinations_that_do_not_count_may_hold_anything<B: Tested>() {
+    let queue = B::new_queue(2);
+    let [items, offsets] = [[5, 6, 7, 8], [0, 2, 0, -9]].map(|items| queue.upload(&items).unwrap());
+    let (one, segments) = (queue.upload(&[1]).unwrap(), Segments::offsets(&offsets));
+    let plan = DeviceCopy::segments::<i32>(&queue, 4, 3).unwrap();
+    let (mut temp, mut output) =
+        (queue.temp_storage(plan.temp_storage_bytes()).unwrap(), queue.alloc(4).unwrap());
+    plan.run_into(&mut temp, &items, segments.counted(&one), &mut output, segments).unwrap();
+    assert_eq!(queue.download(&output).unwrap(), [5, 6, 0, 0]);
 }

@@ -8,6 +8,7 @@ on_every_backend!(
     ranges_may_overlap_many_times,
     nothing_has_no_segments_or_empty_ones,
     bounds_that_do_not_count_may_hold_anything,
+    a_few_long_rows_share_the_device,
     float_sums_are_accurate_and_repeat,
     bad_arguments_are_refused
 );
@@ -71,6 +72,24 @@ fn bounds_that_do_not_count_may_hold_anything<B: Tested>() {
             queue.download(&queue.segmented_sum::<i32, i32>(&items, segments).unwrap()).unwrap(),
             expected
         );
+    }
+}
+
+/// Each row then has several blocks, which must leave the temp storage ready for the next run.
+fn a_few_long_rows_share_the_device<B: Tested>() {
+    let (queue, width) = (B::queue(5), if B::ON_GPU { 3_000_001 } else { 70_001 });
+    let plan = DeviceSegmentedReduce::sum::<u32, u64>(&queue, 5 * width, 5).unwrap();
+    let mut temp = queue.temp_storage(plan.temp_storage_bytes()).unwrap();
+    for rows in [3, 1, 5, 2] {
+        let mut items = Vec::from_iter((0..rows * width).map(|i| (i / width) as u32));
+        let peaks = Vec::from_iter((0..rows).map(|row| (width - 1) / (row + 1)));
+        peaks.iter().enumerate().for_each(|(row, peak)| items[row * width + peak] += 7);
+        let (items, mut sums) = (queue.upload(&items).unwrap(), queue.alloc(rows).unwrap());
+        plan.run(&mut temp, &items, Segments::rows(width), &mut sums).unwrap();
+        let expected = Vec::from_iter((0..rows).map(|row| (row * width + 7) as u64));
+        assert_eq!(queue.download(&sums).unwrap(), expected);
+        let (found, _) = queue.segmented_arg_max::<_, u64>(&items, Segments::rows(width)).unwrap();
+        assert!(queue.download(&found).unwrap().into_iter().map(|at| at as usize).eq(peaks));
     }
 }
 

@@ -9,6 +9,7 @@ on_every_backend!(
     rows_of_any_width_are_sorted,
     zeros_and_nans_keep_their_order_and_their_bits,
     ranges_that_overlap_stay_in_bounds,
+    segments_with_no_needles_may_hold_anything,
     bad_bounds_do_no_harm
 );
 
@@ -117,4 +118,18 @@ fn bad_bounds_do_no_harm<B: Tested>() {
         });
         output.expect(&vec![0; len]);
     });
+}
+
+fn segments_with_no_needles_may_hold_anything<B: Tested>() {
+    let queue = B::queue(0);
+    let [keys, offsets] = [[5, 6, 7, 8], [0, 2, 0, -9]].map(|items| queue.upload(&items).unwrap());
+    let (one, segments) = (queue.upload(&[1]).unwrap(), Segments::offsets(&offsets));
+    let found = queue.segmented_lower_bound::<_, i32>(
+        &keys,
+        segments,
+        &keys,
+        segments.counted(&one),
+        Ascending,
+    );
+    assert_eq!(queue.download(&found.unwrap()).unwrap(), [0, 1, -1, -1]);
 }

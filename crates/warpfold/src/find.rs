@@ -1,4 +1,4 @@
-//! Searches: their plans, and their one-call forms on [`Queue`]. None needs temp storage.
+//! Searches: their plans, and their one-call forms on [`Queue`]. Only those within segments need temp storage.
 //!
 //! A bound's keys must be sorted in the order that it is given. If they are not, the call still ends, and each index is some
 //! number from 0 to their length.

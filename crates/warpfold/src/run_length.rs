@@ -7,6 +7,7 @@ use crate::copy::Copier;
 use crate::device::{Function, code};
 use crate::index::check_fits;
 use crate::plan::{Plan, plan};
+use crate::segmented::check_segments;
 use crate::select::launch::Run;
 use crate::{
     Backend, Buffer, Compiled, Error, Index, Input, Key, Number, Output, Queue, Result, Temp, kind,
@@ -85,7 +86,7 @@ impl<B: Backend> DeviceRunLength<B> {
             .map(NonTrivialRuns::new)
     }
 
-    /// Plans to repeat each of at most `max_items` values as often as its length says. A value is any `Pod` type of up to 512 bytes.
+    /// Plans to repeat each of at most `max_items` values, up to 2^36, as often as its length says. A value is any `Pod` type of up to 512 bytes.
     ///
     /// A length that is negative, or above 2^63 over the number of lengths, gives [`Error::BadData`].
     ///
@@ -97,6 +98,7 @@ impl<B: Backend> DeviceRunLength<B> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn decode<T: Pod>(queue: &Queue<B>, max_items: usize) -> Result<Decode<B, T>> {
+        check_segments(("max_items", max_items))?;
         Plan::copying::<T>(queue, (max_items, max_items)).map(Decode::new)
     }
 

@@ -38,7 +38,7 @@ impl<K: Pod, C: Comparator<K>> Kernel for SegmentedBound<K, C> {
         self.needle_segments.excuse_overlaps();
         window.each_batch(&self.needle_segments, (self.windows, Window::of_warp()), |needles| {
             let segments = self.segments.resolve();
-            let (first, len) = segments.checked_extent(needles.segment);
+            let (first, len) = segments.paired_extent(needles.segment, &self.needle_segments);
             warp::expand::<1, _, _>(
                 (
                     if needles.segment < segments.len { needles.len } else { 0 },

@@ -56,8 +56,13 @@ impl<T: Pod> Partials<T> {
 
     /// Has thread `n` of the last block wait for the value of block `n`, and clear its slots.
     pub(crate) fn receive(&self) -> Option<T> {
-        let slots =
-            self.slots(thread::index()).filter(|_| thread::index() < thread::grid_size())?;
+        self.receive_from(0, thread::grid_size())
+    }
+
+    /// The same within a group of so many `blocks` from the `first` on, of which this is the last.
+    #[inline(always)]
+    pub(crate) fn receive_from(&self, first: u32, blocks: u32) -> Option<T> {
+        let slots = self.slots(first + thread::index()).filter(|_| thread::index() < blocks)?;
         let slot = |index: u32| slots.add(index.into()).address;
         loop {
             let mut marks = NOTHING | SOMETHING;

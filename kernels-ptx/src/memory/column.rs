@@ -33,7 +33,7 @@ impl Pieces {
         self.count <= 1
     }
 
-    /// The item that has the piece at `place`, which is below 2^22, and which of its pieces that is.
+    /// The item that has the piece at `place`, and which of its pieces that is. The place times the count must be below 2^31.
     pub(crate) fn locate(self, place: u32) -> (u32, u32) {
         let item = ((u64::from(place) * u64::from(self.reciprocal)) >> 31) as u32;
         (item, place - item * self.count)

@@ -103,6 +103,14 @@ impl<T: Number> Order<T> {
         if is_float && bits == zero.minus(self.direction) { zero } else { bits }
     }
 
+    /// Whether a `value` equals a `number`, which is no NaN.
+    pub(crate) fn are_equal(&self, value: T, number: T) -> bool {
+        let is_float = size_of::<T>() > 1 && self.flip != WordOf::<T>::ZERO;
+        let is_float_zero = is_float && number.to_word() & self.flip == WordOf::<T>::ZERO;
+        let telling = if is_float_zero { self.flip } else { !WordOf::<T>::ZERO };
+        (value.to_word() ^ number.to_word()) & telling == WordOf::<T>::ZERO
+    }
+
     /// The inverse of [`Self::ordered_bits`], for NaNs too. It reads only as many bits as `T` has.
     pub fn any_value(&self, bits: WordOf<T>) -> T {
         let flipped = T::from_word(bits.plus(self.origin).times(self.direction));

@@ -189,12 +189,13 @@ impl<T: Number> Fold for FirstIndex<T> {
         let mut found = (NO_INDEX, self.0.finish(bits, input).0);
         if let Some([_, first]) = total.filter(|_| bits <= Some(order.last)) {
             // Past the end the last item repeats, but then its own index comes later in this loop, and wins.
-            for index in (0..ShapeOf::<T>::WIDTH).rev().map(|i| first + u64::from(i)) {
-                let item = input.nearest(index);
-                if Some(order.merge_zeros(order.ordered_bits(item))) == bits {
-                    found = (index, item);
-                }
+            let (width, mut winner) = (ShapeOf::<T>::WIDTH, (0, found.1));
+            let vector = input.part(first, width.into());
+            for i in (0..width).rev() {
+                let item = vector.nearest(i.into());
+                winner = if order.are_equal(item, found.1) { (i, item) } else { winner };
             }
+            found = (first + u64::from(winner.0), winner.1);
         }
         found
     }

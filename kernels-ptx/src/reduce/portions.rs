@@ -20,6 +20,9 @@ pub(super) const FEWEST_OF_WARP: u32 = 512;
 /// Short portions give a warp too few loads to keep memory busy, so it prefetches what lies this far past them.
 const AHEAD_BYTES: u64 = 2 << 10;
 
+/// The same for teams, each of whose lanes prefetches two sectors. From 4 KiB on, L2 drops the lines before they are used.
+const TEAM_AHEAD_BYTES: u64 = 1 << 10;
+
 /// The total of this lane's portion of `input`, whose segment has so many `earlier` items. That of an empty one is neutral, or none.
 #[inline(always)]
 pub(super) fn fold_portions<I: Source, F: Fold<Item = I::Item>>(
@@ -29,9 +32,10 @@ pub(super) fn fold_portions<I: Source, F: Fold<Item = I::Item>>(
     earlier: u64,
 ) -> Option<F::Total> {
     let (lane, short_len) = (math::opaque(warp::lane()), len.min(FEWEST_OF_WARP.into()) as u32);
-    let mut total = fold.neutral();
+    let (items_in, mut total) =
+        (|bytes| bytes / size_of::<I::Item>().max(1) as u64, fold.neutral());
     if short_len <= IN_FLIGHT {
-        input.prefetch_item(first + AHEAD_BYTES / size_of::<I::Item>().max(1) as u64);
+        input.prefetch_item(first + items_in(AHEAD_BYTES));
         total =
             fold_team::<_, _, false>(fold, input.part(first, short_len.into()), earlier, (0, 1));
     }
@@ -51,10 +55,13 @@ pub(super) fn fold_portions<I: Source, F: Fold<Item = I::Item>>(
             waiting &= waiting.wrapping_sub(1);
         }
         let owner = own.trailing_zeros() % LANES;
-        let items = input.part(
-            warp::broadcast(first, owner),
-            (warp::broadcast(short_len, owner) * u32::from(own != 0)).into(),
-        );
+        let team_first = warp::broadcast(first, owner);
+        let items = input
+            .part(team_first, (warp::broadcast(short_len, owner) * u32::from(own != 0)).into());
+        let place = u64::from(lane % TEAM * items_in(64) as u32);
+        if place < items.items() {
+            input.prefetch_item(team_first + items_in(TEAM_AHEAD_BYTES) + place);
+        }
         let part = fold_team::<_, _, false>(
             fold,
             items,

@@ -170,8 +170,10 @@ impl<I: Source<Item = F::Item>, F: Fold> SegmentedReduce<I, F> {
     /// Long segments go faster in short windows, where the warps that run at once stay close in memory. Each window begins with a
     /// search, which many segments would make too slow for that.
     fn windows(limits: &Limits, items: u64, segments: u64, are_long: bool) -> Windows {
-        let (even, len) =
-            (Windows::of_warps::<Self>(limits, items, segments), 8 * Aligned::<I>::WARP_TILE_ITEMS);
+        let (even, len) = (
+            Windows::of_warps::<Self>(limits, items, segments),
+            16 * Aligned::<I>::WARP_TILE_ITEMS,
+        );
         let short = (items / len).min(MOST_WINDOWS) as u32;
         if are_long && short > even.count {
             Windows { count: short, fewest_cut: len + len / 2, ..even }

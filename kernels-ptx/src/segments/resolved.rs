@@ -125,6 +125,12 @@ impl Resolved<'_> {
         self.checked(segment, self.request(segment))
     }
 
+    /// The same for a `segment` that is paired with one of `others`, and so counts only if that does.
+    #[inline(always)]
+    pub(crate) fn paired_extent(&self, segment: u64, others: &Segments) -> (u64, u64) {
+        Self { len: self.len.min(others.resolve().len), ..*self }.checked_extent(segment)
+    }
+
     /// The same of bounds that were `requested` before.
     #[inline(always)]
     pub(super) fn checked(&self, segment: u64, requested: Requested) -> (u64, u64) {

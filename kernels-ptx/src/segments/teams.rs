@@ -136,8 +136,9 @@ impl<W: Word> Teams<W> {
             warp::sync();
             (0..N).for_each(|i| self.staged.set(lane * (N as u32 + 1) + i as u32, sorted[i]));
         };
+        // With the same test as the loads have, ptxas would pack its outcomes into a register, which costs more than a second test.
         let padded =
-            |i: usize, bits: WordOf<K>| if (i as u32) < held { bits } else { !WordOf::<K>::ZERO };
+            |i: usize, bits: WordOf<K>| if place(i) < len { bits } else { !WordOf::<K>::ZERO };
 
         let has_twins = || {
             K::FLOAT

@@ -70,12 +70,13 @@ impl Window {
     #[inline(always)]
     fn walk(self, path: Path<'_>, index: u32, mut f: impl FnMut(Portion)) {
         let (all, segments) = (path.steps(), path.segments);
-        let len = path.windows.steps(all);
-        let steps = u64::from(index) * len..u64::from(index + 1).saturating_mul(len);
-        if steps.start >= all {
+        let len = path.windows.steps(all.end - all.start);
+        let after = |windows: u32| u64::from(windows).saturating_mul(len).saturating_add(all.start);
+        let steps = after(index)..after(index + 1);
+        if steps.start >= all.end {
             return;
         }
-        let (batches, lanes) = (path.batches_in(&steps, all), u64::from(LANES));
+        let (batches, lanes) = (path.batches_in(&steps, &all), u64::from(LANES));
         let mut requested = segments.request(batches.start * lanes + u64::from(warp::lane()));
         if warp::lane() == 0 {
             self.0.set(STEPS, [steps.start, steps.end]);
@@ -193,16 +194,12 @@ impl Path<'_> {
         u64::from(self.windows.own_steps) * segments
     }
 
-    /// Its length.
+    /// All its steps. Offsets may begin anywhere, and the items before the first are no work.
     #[inline(always)]
-    fn steps(&self) -> u64 {
-        let Resolved { len, .. } = self.segments;
-        if len == 0 {
-            0
-        } else {
-            self.within_room(self.segments.items_before(self.segments.batches()))
-                + self.own_steps(len)
-        }
+    fn steps(&self) -> Range<u64> {
+        let items = self.segments.on_path();
+        let end = self.within_room(items.end);
+        items.start.min(end)..end + self.own_steps(self.segments.len)
     }
 
     #[inline(always)]
@@ -213,7 +210,7 @@ impl Path<'_> {
 
     /// The batches that reach into a `window` of a path of `all` steps. Each half of the warp searches for one end.
     #[inline(always)]
-    fn batches_in(&self, window: &Range<u64>, all: u64) -> Range<u64> {
+    fn batches_in(&self, window: &Range<u64>, all: &Range<u64>) -> Range<u64> {
         const TEAM: u32 = LANES / 2;
         let (step, last) = (
             if warp::lane() < TEAM { window.start } else { window.end },
@@ -226,7 +223,7 @@ impl Path<'_> {
             None => warp::partition_point(last, TEAM, |batch| self.steps_before(batch + 1) <= step),
         };
         // Even if bad offsets have put batches before the first window or after the last, some warp must see them.
-        let first = if window.start == 0 { 0 } else { warp::broadcast(batch, 0) };
-        first..1 + if window.end >= all { last } else { warp::broadcast(batch, TEAM) }
+        let first = if window.start == all.start { 0 } else { warp::broadcast(batch, 0) };
+        first..1 + if window.end >= all.end { last } else { warp::broadcast(batch, TEAM) }
     }
 }

@@ -12,13 +12,17 @@ pub(crate) fn sort<T: Pod, const N: usize>(
     team: u32,
     less: impl Fn(T, T) -> bool + Copy,
 ) {
-    // Each merge first compares its halves in mirror order, so that all steps put the lesser item first.
+    // Within a lane, Batcher's odd-even merges take a fifth fewer comparisons.
     for level in 0..N.ilog2() {
-        within_lane(items, (2 << level) - 1, less);
-        for step in (0..level).rev() {
-            within_lane(items, 1 << step, less);
+        for step in (0..level + 1).rev() {
+            let (run, distance) = (1 << level, 1 << step);
+            let is_first = |i: usize| {
+                (i & distance == 0) == (distance == run) && (i ^ (i + distance)) < 2 * run
+            };
+            within_lane(items, distance, is_first, less);
         }
     }
+    // Each merge of lanes first compares its halves in mirror order, so that all steps put the lesser item first.
     let mut lanes = 2;
     while N == 16 && ballot(lanes <= team) != 0 {
         thread::keep_rolled();
@@ -30,23 +34,24 @@ pub(crate) fn sort<T: Pod, const N: usize>(
             distance /= 2;
         }
         for step in (0..N.ilog2()).rev() {
-            within_lane(items, 1 << step, less);
+            within_lane(items, 1 << step, |i| i >> step & 1 == 0, less);
         }
         lanes *= 2;
     }
 }
 
-/// Orders each pair of items whose indices differ in the bits of `mask`.
+/// Orders each item that `is_first` of a pair with the one a `distance` after it.
 #[inline(always)]
 fn within_lane<T: Pod, const N: usize>(
     items: &mut [T; N],
-    mask: usize,
+    distance: usize,
+    is_first: impl Fn(usize) -> bool,
     less: impl Fn(T, T) -> bool,
 ) {
     for i in 0..N {
-        if i < i ^ mask {
-            let (first, second) = (items[i], items[i ^ mask]);
-            (items[i], items[i ^ mask]) =
+        if is_first(i) {
+            let (first, second) = (items[i], items[i + distance]);
+            (items[i], items[i + distance]) =
                 if less(second, first) { (second, first) } else { (first, second) };
         }
     }
@@ -60,9 +65,10 @@ fn across_lanes<T: Pod, const N: usize, const MIRRORED: bool>(
     takes_part: bool,
     less: impl Fn(T, T) -> bool,
 ) {
-    let partner = lane() ^ mask;
+    // A lane that compares each item with itself keeps it, and needs no further test.
+    let (partner, may_swap) = (lane() ^ if takes_part { mask } else { 0 }, takes_part | !MIRRORED);
     let kept = |own: T, theirs: T| {
-        if takes_part & (less(theirs, own) == (lane() < partner)) { theirs } else { own }
+        if may_swap & (less(theirs, own) == (lane() < partner)) { theirs } else { own }
     };
     for low in 0..N / 2 {
         let high = N - 1 - low;

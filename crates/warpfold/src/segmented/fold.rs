@@ -7,7 +7,7 @@ use crate::device::{Code, Function};
 use crate::plan::Plan;
 use crate::{Backend, Index, Input, Output, Queue, Result, Temp};
 use bytemuck::Pod;
-use warpfold_kernels::memory::{IndexSpanMut, SpanMut};
+use warpfold_kernels::memory::{self, IndexSpanMut, SpanMut};
 use warpfold_kernels::reduce::{Fold, Outputs};
 use warpfold_kernels::segments as kernel;
 use warpfold_kernels::table::segmented::{Folding, RowFolding};
@@ -30,7 +30,8 @@ impl<B: Backend, F: Fold> Plan<B, Folder<F>> {
         (max_items, max_segments): (usize, usize),
         codes: (Code<Folding<F>>, Code<RowFolding<F>>),
     ) -> Result<Self> {
-        let reserve = |limits: &_, temp: &mut _, items| {
+        let reserve = |limits: &_, temp: &mut memory::Temp, items| {
+            temp.briefly(|temp| RowFolding::<F>::reserve(limits, temp, items));
             Folding::<F>::reserve(limits, temp, items, max_segments as u64)
         };
         Self::over_segments::<F::Item>(queue, (max_items, max_segments), reserve, |device| {
@@ -56,8 +57,9 @@ impl<B: Backend, F: Fold> Plan<B, Folder<F>> {
         let outputs = outputs(&mut call, &segments)?;
         // SAFETY: the input and the segments are from this call, and the caller vouches for the outputs.
         unsafe {
+            let (limits, temp) = call.resources();
             if let Some(launch) =
-                RowFolding::launch(call.resources().0, (input.source, segments), fold, outputs)
+                RowFolding::launch(limits, temp, (input.source, segments), fold, outputs)
             {
                 return call.launch(of_rows, &launch);
             }

@@ -17,7 +17,7 @@ mod sum;
 pub use custom::{SegmentedCountIf, SegmentedReduce, SegmentedTransformReduce};
 pub use extremes::{SegmentedArgMax, SegmentedArgMin, SegmentedMax, SegmentedMin, SegmentedMinMax};
 pub use layout::Segments;
-pub(crate) use path::{Path, check_places};
+pub(crate) use path::{Path, check_places, check_segments};
 pub use scan::{
     DeviceSegmentedScan, SegmentedExclusiveScan, SegmentedExclusiveSum, SegmentedInclusiveScan,
     SegmentedInclusiveSum,

@@ -26,6 +26,14 @@ pub(crate) struct Path {
     starts: Starts,
 }
 
+/// Refuses a plan for too many segments.
+pub(crate) fn check_segments((argument, segments): Named<usize>) -> Result<()> {
+    if segments > MOST_SEGMENTS {
+        return Err(Error::invalid(argument, segments, format!("at most {MOST_SEGMENTS}")));
+    }
+    Ok(())
+}
+
 impl<B: Backend, F> Plan<B, (F, Path)> {
     /// A plan for items of type `T` in segments. Its own kernels `reserve` their temp storage, given the limit on the items.
     pub(crate) fn over_segments<T>(
@@ -34,13 +42,7 @@ impl<B: Backend, F> Plan<B, (F, Path)> {
         reserve: impl FnOnce(&Limits, &mut Temp, u64),
         load: impl FnOnce(&Entered<'_>) -> Result<F>,
     ) -> Result<Self> {
-        if max_segments > MOST_SEGMENTS {
-            return Err(Error::invalid(
-                "max_segments",
-                max_segments,
-                format!("at most {MOST_SEGMENTS}"),
-            ));
-        }
+        check_segments(("max_segments", max_segments))?;
         let size = |limits: &_, max_items| {
             Temp::bytes(|temp| {
                 Measure::take(temp, max_segments as u64);

@@ -5,7 +5,7 @@
 //! of all ones, and the last number in that order: an infinity, or an end of the integer type.
 //!
 //! Up to a k of 2,048, it reads the keys once, or twice where many winners crowd together, and its temp storage stays below 80 MB
-//! and a byte for each segment. A greater k takes the time and the storage of the argsort.
+//! and a byte for each segment. A greater k takes the time and the storage of the argsort, and an index for each key.
 
 mod flat;
 mod nth;

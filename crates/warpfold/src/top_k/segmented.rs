@@ -24,6 +24,7 @@ plan! {
 
 impl<B: Backend> DeviceTopK<B> {
     /// Plans to find the first `k` keys of each segment, and their indices there. Each segment has k places in the outputs.
+    /// Ranges that overlap give unspecified values, even if a small k seems to work.
     ///
     /// ```
     /// # use warpfold::*;
