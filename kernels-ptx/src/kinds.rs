@@ -19,7 +19,8 @@ use crate::select::{
     FirstOfRun, Keys, Lengths, LongRuns, Passes, Positions, RunEdges, Select, ThreeWays, Totals,
     Values, WithKeys,
 };
-use crate::tile::Absent;
+use crate::tile::{Absent, Hole};
+use crate::transform::{self, Flagging, Zip};
 use crate::{find, merge, sort};
 use bytemuck::Pod;
 use core::alloc::Layout;
@@ -29,7 +30,7 @@ crate::declare::declare_kinds! { $
         compiled: Predicate for [Item],
         items: [Item],
         functions: [Predicate],
-        kernels: [SelectIf<Item, Predicate> = Select<Span<Item>, Absent, Passes<Predicate>, Keys<Item>>],
+        kernels: [SelectIf<Item, Predicate> = Select<Hole<Item>, Absent, Passes<Predicate>, Keys<Item>>],
         enables: ["DeviceSelect::if"],
     }
 
@@ -38,7 +39,7 @@ crate::declare::declare_kinds! { $
         items: [Item, Flag],
         functions: [Predicate],
         kernels: [
-            SelectFlaggedIf<Item, Flag, Predicate> = Select<Span<Flag>, Span<Item>, Passes<Predicate>, Values<Item>>
+            SelectFlaggedIf<Item, Flag, Predicate> = Select<Hole<Flag>, Hole<Item, 1>, Passes<Predicate>, Values<Item>>
         ],
         enables: ["DeviceSelect::flagged_if"],
     }
@@ -47,7 +48,7 @@ crate::declare::declare_kinds! { $
         compiled: Predicate for [Item],
         items: [Item],
         functions: [Predicate],
-        kernels: [SelectIndices<Item, Predicate> = Select<Span<Item>, Absent, Passes<Predicate>, Positions>],
+        kernels: [SelectIndices<Item, Predicate> = Select<Hole<Item>, Absent, Passes<Predicate>, Positions>],
         enables: ["DeviceSelect::indices"],
     }
 
@@ -55,7 +56,7 @@ crate::declare::declare_kinds! { $
         compiled: Key for [Key],
         items: [Key],
         functions: [],
-        kernels: [SelectUnique<Key> = Select<Span<Key>, Absent, FirstOfRun, Keys<Key>>],
+        kernels: [SelectUnique<Key> = Select<Hole<Key>, Absent, FirstOfRun, Keys<Key>>],
         enables: ["DeviceSelect::unique"],
     }
 
@@ -64,7 +65,7 @@ crate::declare::declare_kinds! { $
         items: [Key, Value],
         functions: [],
         kernels: [
-            SelectUniqueByKey<Key, Value> = Select<Span<Key>, Span<Value>, FirstOfRun, WithKeys<Key, Values<Value>>>
+            SelectUniqueByKey<Key, Value> = Select<Hole<Key>, Hole<Value, 1>, FirstOfRun, WithKeys<Key, Values<Value>>>
         ],
         enables: ["DeviceSelect::unique_by_key"],
     }
@@ -73,7 +74,7 @@ crate::declare::declare_kinds! { $
         compiled: Predicate for [Item],
         items: [Item],
         functions: [Predicate],
-        kernels: [PartitionIf<Item, Predicate> = Select<Span<Item>, Absent, Passes<Predicate>, Keys<Item, true>>],
+        kernels: [PartitionIf<Item, Predicate> = Select<Hole<Item>, Absent, Passes<Predicate>, Keys<Item, true>>],
         enables: ["DevicePartition::if"],
     }
 
@@ -82,7 +83,7 @@ crate::declare::declare_kinds! { $
         items: [Item, Flag],
         functions: [Predicate],
         kernels: [
-            PartitionFlaggedIf<Item, Flag, Predicate> = Select<Span<Flag>, Span<Item>, Passes<Predicate>, Values<Item, true>>
+            PartitionFlaggedIf<Item, Flag, Predicate> = Select<Hole<Flag>, Hole<Item, 1>, Passes<Predicate>, Values<Item, true>>
         ],
         enables: ["DevicePartition::flagged_if"],
     }
@@ -91,7 +92,7 @@ crate::declare::declare_kinds! { $
         compiled: First for [Item, Second],
         items: [Item],
         functions: [First, Second],
-        kernels: [PartitionThreeWay<Item, First, Second> = Select<Span<Item>, Absent, Passes<First>, ThreeWays<Item, Second>>],
+        kernels: [PartitionThreeWay<Item, First, Second> = Select<Hole<Item>, Absent, Passes<First>, ThreeWays<Item, Second>>],
         enables: ["DevicePartition::three_way"],
     }
 
@@ -100,8 +101,8 @@ crate::declare::declare_kinds! { $
         items: [Key],
         functions: [],
         kernels: [
-            RunLengthEncode<Key> = Select<Span<Key>, Absent, FirstOfRun, WithKeys<Key, Lengths>>,
-            NonTrivialRuns<Key> = Select<Span<Key>, Absent, RunEdges, LongRuns>,
+            RunLengthEncode<Key> = Select<Hole<Key>, Absent, FirstOfRun, WithKeys<Key, Lengths>>,
+            NonTrivialRuns<Key> = Select<Hole<Key>, Absent, RunEdges, LongRuns>,
         ],
         enables: ["DeviceRunLength::encode", "DeviceRunLength::non_trivial_runs"],
     }
@@ -110,7 +111,7 @@ crate::declare::declare_kinds! { $
         compiled: Predicate for [Item],
         items: [Item],
         functions: [Predicate],
-        kernels: [CountIf<Item, Predicate> = reduce::Reduce<Span<Item>, Count<Item, Predicate>>],
+        kernels: [CountIf<Item, Predicate> = reduce::Reduce<Hole<Item>, Count<Item, Predicate>>],
         enables: ["DeviceReduce::count_if"],
     }
 
@@ -118,7 +119,7 @@ crate::declare::declare_kinds! { $
         compiled: Reducer for [Item],
         items: [Item],
         functions: [Reducer],
-        kernels: [Reduce<Item, Reducer> = reduce::Reduce<Span<Item>, Custom<Item, Unchanged, Reducer>>],
+        kernels: [Reduce<Item, Reducer> = reduce::Reduce<Hole<Item>, Custom<Item, Unchanged, Reducer>>],
         enables: ["DeviceReduce::reduce"],
     }
 
@@ -128,7 +129,7 @@ crate::declare::declare_kinds! { $
         items: [Item, Transform::Output],
         functions: [Transform, Reducer],
         kernels: [
-            TransformReduce<Item, Transform, Reducer> = reduce::Reduce<Span<Item>, Custom<Item, Transform, Reducer>>
+            TransformReduce<Item, Transform, Reducer> = reduce::Reduce<Hole<Item>, Custom<Item, Transform, Reducer>>
         ],
         enables: ["DeviceReduce::transform_reduce"],
     }
@@ -138,8 +139,8 @@ crate::declare::declare_kinds! { $
         items: [Item],
         functions: [Predicate],
         kernels: [
-            SegmentedCountIf<Item, Predicate> = reduce::SegmentedReduce<Span<Item>, Count<Item, Predicate>>,
-            RowCountIf<Item, Predicate> = reduce::RowReduce<Span<Item>, Count<Item, Predicate>>,
+            SegmentedCountIf<Item, Predicate> = reduce::SegmentedReduce<Hole<Item>, Count<Item, Predicate>>,
+            RowCountIf<Item, Predicate> = reduce::RowReduce<Hole<Item>, Count<Item, Predicate>>,
         ],
         enables: ["DeviceSegmentedReduce::count_if"],
     }
@@ -149,8 +150,8 @@ crate::declare::declare_kinds! { $
         items: [Item],
         functions: [Reducer],
         kernels: [
-            SegmentedReduce<Item, Reducer> = reduce::SegmentedReduce<Span<Item>, Custom<Item, Unchanged, Reducer>>,
-            RowReduce<Item, Reducer> = reduce::RowReduce<Span<Item>, Custom<Item, Unchanged, Reducer>>,
+            SegmentedReduce<Item, Reducer> = reduce::SegmentedReduce<Hole<Item>, Custom<Item, Unchanged, Reducer>>,
+            RowReduce<Item, Reducer> = reduce::RowReduce<Hole<Item>, Custom<Item, Unchanged, Reducer>>,
         ],
         enables: ["DeviceSegmentedReduce::reduce"],
     }
@@ -161,8 +162,8 @@ crate::declare::declare_kinds! { $
         items: [Item, Transform::Output],
         functions: [Transform, Reducer],
         kernels: [
-            SegmentedTransformReduce<Item, Transform, Reducer> = reduce::SegmentedReduce<Span<Item>, Custom<Item, Transform, Reducer>>,
-            RowTransformReduce<Item, Transform, Reducer> = reduce::RowReduce<Span<Item>, Custom<Item, Transform, Reducer>>,
+            SegmentedTransformReduce<Item, Transform, Reducer> = reduce::SegmentedReduce<Hole<Item>, Custom<Item, Transform, Reducer>>,
+            RowTransformReduce<Item, Transform, Reducer> = reduce::RowReduce<Hole<Item>, Custom<Item, Transform, Reducer>>,
         ],
         enables: ["DeviceSegmentedReduce::transform_reduce"],
     }
@@ -173,7 +174,7 @@ crate::declare::declare_kinds! { $
         functions: [Reducer],
         kernels: [
             ReduceByKey<Key, Value, Reducer> =
-                Select<Span<Key>, Span<Value>, FirstOfRun, WithKeys<Key, Totals<Value, Reducer>>>
+                Select<Hole<Key>, Hole<Value, 1>, FirstOfRun, WithKeys<Key, Totals<Value, Reducer>>>
         ],
         enables: ["DeviceReduce::reduce_by_key"],
     }
@@ -184,7 +185,7 @@ crate::declare::declare_kinds! { $
         functions: [],
         kernels: [
             SumByKey<Key, Value, Sum> =
-                Select<Span<Key>, Span<Value>, FirstOfRun, WithKeys<Key, Totals<Sum, PlusOf<Value>, Widened<Sum>>>>
+                Select<Hole<Key>, Hole<Value, 1>, FirstOfRun, WithKeys<Key, Totals<Sum, PlusOf<Value>, Widened<Sum>>>>
         ],
         enables: ["DeviceReduce::sum_by_key"],
     }
@@ -193,7 +194,7 @@ crate::declare::declare_kinds! { $
         compiled: Reducer for [Item],
         items: [Item],
         functions: [Reducer],
-        kernels: [Scan<Item, Reducer> = scan::Scan<Span<Item>, OneRun, Unchanged, Reducer>],
+        kernels: [Scan<Item, Reducer> = scan::Scan<Hole<Item>, OneRun, Unchanged, Reducer>],
         enables: ["DeviceScan::inclusive_scan", "DeviceScan::exclusive_scan"],
     }
 
@@ -201,7 +202,7 @@ crate::declare::declare_kinds! { $
         compiled: Reducer for [Key, Value],
         items: [Key, Value],
         functions: [Reducer],
-        kernels: [ScanByKey<Key, Value, Reducer> = scan::Scan<Span<Value>, Runs<Span<Key>>, Unchanged, Reducer>],
+        kernels: [ScanByKey<Key, Value, Reducer> = scan::Scan<Hole<Value>, Runs<Span<Key>>, Unchanged, Reducer>],
         enables: ["DeviceScan::inclusive_scan_by_key", "DeviceScan::exclusive_scan_by_key"],
     }
 
@@ -209,7 +210,7 @@ crate::declare::declare_kinds! { $
         compiled: Key for [Value, Sum],
         items: [Key, Value, Sum],
         functions: [],
-        kernels: [ScanSumByKey<Key, Value, Sum> = scan::Scan<Span<Value>, Runs<Span<Key>>, Widened<Sum>, PlusOf<Value>>],
+        kernels: [ScanSumByKey<Key, Value, Sum> = scan::Scan<Hole<Value>, Runs<Span<Key>>, Widened<Sum>, PlusOf<Value>>],
         enables: ["DeviceScan::inclusive_sum_by_key", "DeviceScan::exclusive_sum_by_key"],
     }
 
@@ -217,7 +218,7 @@ crate::declare::declare_kinds! { $
         compiled: Reducer for [Item],
         items: [Item],
         functions: [Reducer],
-        kernels: [SegmentedScan<Item, Reducer> = scan::Scan<Span<Item>, Marks, Unchanged, Reducer>],
+        kernels: [SegmentedScan<Item, Reducer> = scan::Scan<Hole<Item>, Marks, Unchanged, Reducer>],
         enables: ["DeviceSegmentedScan::inclusive_scan", "DeviceSegmentedScan::exclusive_scan"],
     }
 
@@ -276,5 +277,21 @@ crate::declare::declare_kinds! { $
         functions: [Predicate],
         kernels: [FindIf<Item, Predicate> = find::First<Span<Item>, Predicate>],
         enables: ["DeviceFind::find_if"],
+    }
+
+    Map(Items, Transform) where [Items: Zip, Transform: ops::Transform<Items::Item>] {
+        compiled: Transform for [Items],
+        items: [Items, Transform::Output],
+        functions: [Transform],
+        kernels: [Map<Items, Transform> = transform::Map<Items, Transform>],
+        enables: ["DeviceTransform::map"],
+    }
+
+    Flag(Items, Predicate) where [Items: Zip, Predicate: ops::Predicate<Items::Item>] {
+        compiled: Predicate for [Items],
+        items: [Items],
+        functions: [Predicate],
+        kernels: [Flag<Items, Predicate> = transform::Map<Items, Flagging<Predicate>>],
+        enables: ["DeviceTransform::flag"],
     }
 }

@@ -18,6 +18,9 @@ pub trait Kernel: Copy + 'static {
     /// Whether every launch has blocks of the size in its bounds. The compiler can then fold that into addresses.
     const HAS_WHOLE_BLOCKS: bool = false;
 
+    /// What expressions it can take.
+    const HOLES: Holes = Holes::None;
+
     /// Its shared memory: that of the collectives that it calls.
     type Shared;
 
@@ -26,6 +29,23 @@ pub trait Kernel: Copy + 'static {
 
     /// The work of one thread.
     fn run(&self, shared: Self::Shared);
+}
+
+/// What a kernel does with the [holes](crate::tile::Hole) that its inputs may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Holes {
+    /// It has none.
+    None,
+    /// It takes every row.
+    Whole,
+    /// It leaves out the rows that a filter drops.
+    Filtered,
+}
+
+impl Holes {
+    pub(crate) const fn filtered_if(filters: bool) -> Self {
+        if filters { Self::Filtered } else { Self::Whole }
+    }
 }
 
 /// Runs one thread of `kernel`.

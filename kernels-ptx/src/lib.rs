@@ -23,6 +23,7 @@ mod arch;
 mod block;
 pub mod copy;
 pub mod declare;
+pub mod expr;
 pub mod find;
 mod grid;
 pub mod histogram;
@@ -37,7 +38,6 @@ pub mod ops;
 #[cfg(target_arch = "nvptx64")]
 pub mod probe;
 pub mod reduce;
-#[cfg(any(target_arch = "nvptx64", test))]
 mod runtime;
 pub mod scan;
 pub mod segments;
@@ -46,4 +46,5 @@ pub mod sort;
 pub mod table;
 pub mod tile;
 pub mod top_k;
+pub mod transform;
 mod warp;

@@ -96,6 +96,25 @@ pub trait Bits: Number {
 
 impl<T: Number> Bits for T {}
 
+/// `left - right`. Integers wrap, and a 16-bit float is computed in `f32`.
+#[inline(always)]
+pub(crate) fn minus<T: Number>(left: T, right: T) -> T {
+    use bytemuck::cast;
+    match T::ENCODING {
+        Encoding::F32 => cast(cast::<_, f32>(left) - cast::<_, f32>(right)),
+        Encoding::F64 => cast(cast::<_, f64>(left) - cast::<_, f64>(right)),
+        #[cfg(feature = "half")]
+        Encoding::F16 => cast(crate::arch::math::narrow_f16(
+            cast::<_, half::f16>(left).widen() - cast::<_, half::f16>(right).widen(),
+        )),
+        #[cfg(feature = "half")]
+        Encoding::Bf16 => cast(half::bf16::from_f32(
+            cast::<_, half::bf16>(left).widen() - cast::<_, half::bf16>(right).widen(),
+        )),
+        _ => T::from_word(left.to_word().minus(right.to_word())),
+    }
+}
+
 /// `u32` or `u64`.
 pub trait Word:
     Pod

@@ -30,33 +30,48 @@ supply! {
     }
 }
 
-/// `x % y`, exactly, by long division of the mantissas.
+pub(crate) trait Remainder {
+    /// `self % y`, exactly, by long division of the mantissas.
+    fn remainder(self, y: Self) -> Self;
+}
+
 macro_rules! remainder {
     ($name:ident, $float:ty, $bits:ty) => {
-        #[cfg_attr(target_arch = "nvptx64", unsafe(no_mangle))]
+        #[cfg(target_arch = "nvptx64")]
+        #[unsafe(no_mangle)]
         #[inline(never)]
         extern "C" fn $name(x: $float, y: $float) -> $float {
-            const FRACTION: u32 = <$float>::MANTISSA_DIGITS - 1;
-            if !x.is_finite() || y.is_nan() || y == 0.0 {
-                return <$float>::NAN;
+            x.remainder(y)
+        }
+
+        impl Remainder for $float {
+            #[inline(always)]
+            fn remainder(self, y: Self) -> Self {
+                let x = self;
+                const FRACTION: u32 = <$float>::MANTISSA_DIGITS - 1;
+                if !x.is_finite() || y.is_nan() || y == 0.0 {
+                    return <$float>::NAN;
+                }
+                if x.abs() < y.abs() {
+                    return x;
+                }
+                // A mantissa, and an exponent that is 0 for the smallest numbers.
+                let split = |value: $float| {
+                    let exponent = (value.abs().to_bits() >> FRACTION).max(1) - 1;
+                    (u64::from(value.abs().to_bits() - (exponent << FRACTION)), exponent as u32)
+                };
+                let ((dividend, high), (divisor, low)) = (split(x), split(y));
+                // It is not zero, but the optimiser would keep a panic.
+                let divisor = divisor.max(1);
+                let (mut rest, mut places) = (dividend % divisor, high - low);
+                while places != 0 {
+                    let shift = places.min(divisor.leading_zeros());
+                    (rest, places) = ((rest << shift) % divisor, places - shift);
+                }
+                // Both products are exact, as the remainder is a whole number of the divisor's last places.
+                let unit = <$float>::from_bits((<$bits>::from(low) + 1) << FRACTION);
+                (rest as $float * <$float>::EPSILON * unit).copysign(x)
             }
-            if x.abs() < y.abs() {
-                return x;
-            }
-            // A mantissa, and an exponent that is 0 for the smallest numbers.
-            let split = |value: $float| {
-                let exponent = (value.abs().to_bits() >> FRACTION).max(1) - 1;
-                (u64::from(value.abs().to_bits() - (exponent << FRACTION)), exponent as u32)
-            };
-            let ((dividend, high), (divisor, low)) = (split(x), split(y));
-            let (mut rest, mut places) = (dividend % divisor, high - low);
-            while places != 0 {
-                let shift = places.min(divisor.leading_zeros());
-                (rest, places) = ((rest << shift) % divisor, places - shift);
-            }
-            // Both products are exact, as the remainder is a whole number of the divisor's last places.
-            let unit = <$float>::from_bits((<$bits>::from(low) + 1) << FRACTION);
-            (rest as $float * <$float>::EPSILON * unit).copysign(x)
         }
     };
 }
@@ -67,7 +82,7 @@ remainder!(warpfold_remainder_f64, f64, u64);
 #[cfg(test)]
 mod tests {
     macro_rules! agrees {
-        ($ours:ident, $float:ident, $random:ident) => {
+        ($float:ident, $random:ident) => {
             let ends = [
                 0.0,
                 1.0,
@@ -84,7 +99,7 @@ mod tests {
                 ends.into_iter().chain((0..300).map(|_| $float::from_bits(random.$random(..))));
             let values: Vec<_> = values.flat_map(|value| [value, -value]).collect();
             for (x, y) in values.iter().flat_map(|&x| values.iter().map(move |&y| (x, y))) {
-                let (ours, exact) = (super::$ours(x, y), x % y);
+                let (ours, exact) = (super::Remainder::remainder(x, y), x % y);
                 assert!(
                     ours.to_bits() == exact.to_bits() || ours.is_nan() && exact.is_nan(),
                     "{x:e} % {y:e} = {ours:e}"
@@ -95,7 +110,7 @@ mod tests {
 
     #[test]
     fn remainders_are_those_of_the_host() {
-        agrees!(warpfold_remainder_f32, f32, u32);
-        agrees!(warpfold_remainder_f64, f64, u64);
+        agrees!(f32, u32);
+        agrees!(f64, u64);
     }
 }

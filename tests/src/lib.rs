@@ -5,6 +5,7 @@
 #![allow(missing_docs)]
 
 pub mod kernels;
+pub mod maps;
 pub mod operations;
 pub mod orders;
 mod support;

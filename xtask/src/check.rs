@@ -48,6 +48,9 @@ fn without_gpu() -> Result<()> {
     // These compile kernels for the GPU and link cust, but run nothing there.
     let path = format!("{}:{}", tools::ptxas()?.with_file_name("").display(), env::var("PATH")?);
     tools::for_gpu(&mut cargo(&["test", "--workspace", "--test=consumer", "--", "--ignored"]))?
+        .env("PATH", &path)
+        .run()?;
+    cargo(&["test", "--workspace", "--test=expression", "--", "--ignored", "assembled"])
         .env("PATH", path)
         .run()?;
     let manual = [

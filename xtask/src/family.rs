@@ -25,6 +25,10 @@ pub enum Family {
     TopK,
     /// Run lengths, the three-way partition and the copy of segments
     Runs,
+    /// Maps, differences, gather and scatter
+    Transform,
+    /// Their operations and evaluation, and the weighted histogram
+    Expression,
 }
 
 impl fmt::Display for Family {

@@ -11,8 +11,12 @@ pub struct Region {
     pub writable: bool,
 }
 
+/// Computes the bytes at an address of one of a kernel's inputs, and returns a word of its own about them; or nothing if that input
+/// is in memory. It runs as a part of the thread that reads.
+pub type Computed<'a> = dyn Fn(u32, u64, &mut [u8]) -> Option<u32> + 'a;
+
 /// The shape of one launch.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Launch<'a> {
     /// Blocks in the grid. They start in index order.
     pub blocks: u32,
@@ -22,6 +26,8 @@ pub struct Launch<'a> {
     pub shared_bytes: u32,
     /// All the global memory the kernel may touch.
     pub regions: &'a [Region],
+    /// Its inputs that are not in memory.
+    pub computed: &'a Computed<'a>,
     /// Decides the interleaving. The same seed replays it.
     pub seed: u64,
 }

@@ -25,7 +25,7 @@ pub mod memory;
 mod scheduler;
 
 pub use fault::{Access, AccessKind, Fault, Space};
-pub use launch::{Launch, Region};
+pub use launch::{Computed, Launch, Region};
 
 /// Threads in a warp.
 const LANES: usize = 32;

@@ -137,6 +137,11 @@ pub fn read(space: Space, address: u64, into: &mut [u8], align: usize) {
     unsafe { from.copy_to(into.as_mut_ptr(), into.len()) }
 }
 
+/// Fills `into` from the launch's [`Computed`](crate::Computed), if that has this `input`.
+pub fn compute(input: u32, address: u64, into: &mut [u8]) -> Option<u32> {
+    Thread::with(|thread| (thread.block.grid.launch.computed)(input, address, into))
+}
+
 /// Copies `from` to an address that must be a multiple of `align`.
 #[track_caller]
 pub fn write(space: Space, address: u64, from: &[u8], align: usize) {

@@ -8,6 +8,7 @@ mod segments;
 mod select;
 mod sort;
 mod sum;
+mod transform;
 mod value;
 
 pub use histogram::{EvenBins, channel, histogram_even, histogram_range};
@@ -18,4 +19,5 @@ pub use segments::{between, each_segment, pack, replace_segments, rows};
 pub use select::{flagged_if, indices, partition, select_if, three_way, unique_by_key};
 pub use sort::{NumberOrder, argsort, bounds, find_if, gather, merge, sort, top_k};
 pub use sum::{FloatSum, Sum, sum};
+pub use transform::{arrivals, weighted_histogram};
 pub use value::{Exact, Value};

@@ -1,10 +1,11 @@
 //! One call's arguments: each is checked as it is taken, before anything is enqueued.
 
-use crate::device::{Device, Entered, Function, Region};
+use crate::device::{Device, Entered, Function, Parameters, Region};
+use crate::fusion::{Fused, Rows};
 use crate::memory::{Allocation, Guard, Loan, check_count};
 use crate::{Backend, Error, Input, Output, Queue, Result, Temp};
-use arrayvec::ArrayVec;
 use bytemuck::Pod;
+use smallvec::SmallVec;
 use std::alloc::Layout;
 use std::sync::Arc;
 use warpfold_kernels::launch::{Kernel, Launch, Limits};
@@ -12,8 +13,8 @@ use warpfold_kernels::memory::{Span, SpanMut, Temp as Storage};
 use warpfold_kernels::segments::{Fault, Faults};
 use warpfold_kernels::tile::Counted;
 
-/// A search in ranges, with every argument counted, has the most.
-const MOST_REGIONS: usize = 17;
+/// A search in ranges, with every argument counted, has this many. Only a call with a large expression has more.
+const REGIONS: usize = 17;
 
 /// A checked input.
 pub(crate) type InputSpan<T> = Counted<Span<T>>;
@@ -23,17 +24,18 @@ pub(crate) type Named<T> = (&'static str, T);
 
 /// The spans that a call hands out are valid for the launches that it makes itself.
 pub(crate) struct Call<'a, B> {
-    backend: &'a B,
+    pub(crate) backend: &'a B,
     storage: Storage,
     arguments: Arguments<'a>,
+    pub(crate) fused: Fused<'a, B>,
 }
 
 /// The part of a [`Call`] that is the same for every back end and item type.
 struct Arguments<'a> {
-    regions: ArrayVec<Region, MOST_REGIONS>,
-    names: ArrayVec<&'static str, MOST_REGIONS>,
+    regions: SmallVec<[Region; REGIONS]>,
+    names: SmallVec<[&'static str; REGIONS]>,
     /// Dropped before `device`, so that they act while its context is current.
-    guards: ArrayVec<[Guard<'a>; 2], MOST_REGIONS>,
+    guards: SmallVec<[[Guard<'a>; 2]; REGIONS]>,
     device: Entered<'a>,
     queue: &'a Arc<dyn Device>,
 }
@@ -57,7 +59,7 @@ impl<'a> Arguments<'a> {
         }
         self.add(argument, region, loan.owner)?;
         let Some((address, owner)) = loan.limit else { return Ok(()) };
-        self.add("count", Self::region("count", address, 1, Layout::new::<u64>(), false)?, owner)
+        self.add("count", Self::region("count", address, 1, Layout::new::<u64>(), writable)?, owner)
     }
 
     fn region(
@@ -112,13 +114,18 @@ impl<'a, B: Backend> Call<'a, B> {
     pub(crate) fn new(queue: &'a Queue<B>) -> Result<Self> {
         let device = Entered::new(&*queue.device)?;
         let arguments = Arguments {
-            regions: ArrayVec::new(),
-            names: ArrayVec::new(),
-            guards: ArrayVec::new(),
+            regions: SmallVec::new(),
+            names: SmallVec::new(),
+            guards: SmallVec::new(),
             device,
             queue: &queue.device,
         };
-        Ok(Self { backend: &queue.backend, storage: Storage::borrowed(SpanMut::EMPTY), arguments })
+        Ok(Self {
+            backend: &queue.backend,
+            storage: Storage::borrowed(SpanMut::EMPTY),
+            arguments,
+            fused: Fused::default(),
+        })
     }
 
     pub(crate) fn device(&self) -> &dyn Device {
@@ -131,15 +138,48 @@ impl<'a, B: Backend> Call<'a, B> {
         input: &'a (impl Input<B, T> + ?Sized),
     ) -> Result<InputSpan<T>> {
         let loan = input.__lend(self.backend, argument)?;
+        let (len, bytes) =
+            (loan.len as u64, self.readable_bytes(argument, loan, Layout::new::<T>())?);
+        // SAFETY: they were checked as items of `T`.
+        Ok(Counted {
+            source: unsafe { Span::new(bytes.source.address(), len) },
+            count: bytes.count,
+        })
+    }
+
+    /// The bytes of an input whose items have this layout.
+    pub(crate) fn readable_bytes(
+        &mut self,
+        argument: &'static str,
+        loan: Loan<'a>,
+        item: Layout,
+    ) -> Result<InputSpan<u8>> {
         let (address, len, limit) = (loan.address, loan.len as u64, loan.limit);
-        self.arguments.admit(argument, loan, Layout::new::<T>(), false)?;
+        self.arguments.admit(argument, loan, item, false)?;
         // SAFETY: both were just checked, and stay borrowed for as long as the call.
         unsafe {
             Ok(Counted {
-                source: Span::new(address, len),
+                source: Span::new(address, len * item.size() as u64),
                 count: Span::new(limit.map_or(0, |limit| limit.0), limit.is_some().into()),
             })
         }
+    }
+
+    /// How many of `len` items a `count` of this call leaves, for which it may have to be read.
+    pub(crate) fn resolve(&self, len: u64, count: Span<u64>) -> Result<u64> {
+        let mut limit = u64::MAX;
+        if count.len() != 0 {
+            // SAFETY: the count was checked along with its input.
+            unsafe { self.device().download(count.address(), bytemuck::bytes_of_mut(&mut limit))? };
+        }
+        Ok(len.min(limit))
+    }
+
+    /// The same as [`Self::count`] of `rows` that were lent as `u64`.
+    pub(crate) fn as_count(&self, rows: Rows) -> Result<Span<u64>> {
+        check_count("count", rows.len, rows.count.len() != 0)?;
+        // SAFETY: that is what they are.
+        Ok(unsafe { rows.typed().source })
     }
 
     /// A count on the device, which is one item.
@@ -196,10 +236,34 @@ impl<'a, B: Backend> Call<'a, B> {
     }
 
     fn writable<T: Pod>(&mut self, argument: &'static str, loan: Loan<'a>) -> Result<SpanMut<T>> {
-        let (address, len) = (loan.address, loan.len as u64);
-        self.arguments.admit(argument, loan, Layout::new::<T>(), true)?;
+        let (len, bytes) =
+            (loan.len as u64, self.writable_bytes(argument, loan, Layout::new::<T>())?);
+        // SAFETY: they were checked as items of `T`.
+        Ok(unsafe { SpanMut::new(bytes.address(), len) })
+    }
+
+    /// The bytes of an output whose items have this layout.
+    pub(crate) fn writable_bytes(
+        &mut self,
+        argument: &'static str,
+        loan: Loan<'a>,
+        item: Layout,
+    ) -> Result<SpanMut<u8>> {
+        let (address, len, limit) = (loan.address, loan.len as u64, loan.limit);
+        self.arguments.admit(argument, loan, item, true)?;
+        if let Some((count, _)) = limit {
+            let Some(unclaimed) = self.fused.closes_up.as_mut().filter(|count| count.len() == 0)
+            else {
+                return Err(Error::unsupported(format!(
+                    "`{argument}` is a `CountedMut`, but this run has no count for it: only an evaluation, scan, sort or top-k \
+                     of a filtered expression writes one, to one of its outputs"
+                )));
+            };
+            // SAFETY: it was checked along with the items.
+            *unclaimed = unsafe { SpanMut::new(count, 1) };
+        }
         // SAFETY: it was just checked, and stays borrowed exclusively for as long as the call.
-        Ok(unsafe { SpanMut::new(address, len) })
+        Ok(unsafe { SpanMut::new(address, len * item.size() as u64) })
     }
 
     pub(crate) fn take_temp(&mut self, temp: &'a mut impl Temp<B>, needed: usize) -> Result<()> {
@@ -258,8 +322,19 @@ impl<'a, B: Backend> Call<'a, B> {
         function: Function<K>,
         launch: &Launch<K>,
     ) -> Result<()> {
-        let (to_zero, parameter) =
-            (self.storage.take_to_zero(), std::ptr::from_ref(launch.kernel()).cast());
+        let (to_zero, slots) = (self.storage.take_to_zero(), &self.fused.slots[..]);
+        let fusion = self.fused.fusion.filter(|_| function.raw().is_spliced);
+        // A run in place takes its items without binding them.
+        if fusion.is_some_and(|fusion| fusion.slots() != slots.len()) {
+            return Err(Error::in_memory("items"));
+        }
+        let computed =
+            |input, address, into: &mut [u8]| fusion?.emulate(slots, (input, address), into);
+        let parameters = Parameters {
+            own: std::ptr::from_ref(launch.kernel()).cast(),
+            slots,
+            computed: &computed,
+        };
         // SAFETY: the function takes a `K`, the regions were checked as they were added, and the caller vouches that
         // the kernel keeps to them.
         unsafe {
@@ -267,7 +342,7 @@ impl<'a, B: Backend> Call<'a, B> {
             self.device().launch(
                 function.raw(),
                 launch.geometry(),
-                parameter,
+                parameters,
                 &self.arguments.regions,
             )
         }

@@ -4,6 +4,7 @@ use crate::Result;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
+use warpfold_emulator::Computed;
 pub(crate) use warpfold_emulator::Region;
 use warpfold_kernels::image::ImageOf;
 use warpfold_kernels::launch::{Geometry, Limits};
@@ -65,6 +66,24 @@ pub(crate) struct RawFunction {
     pub(crate) code: RawCode,
     #[cfg_attr(not(feature = "raw"), allow(dead_code))]
     pub(crate) handle: usize,
+    /// Whether it has expressions in its holes, and so a second parameter.
+    pub(crate) is_spliced: bool,
+}
+
+/// Keeps a spliced kernel loaded.
+pub(crate) type Lease = Arc<usize>;
+
+/// Makes the PTX of a spliced kernel from that of the shipped one.
+pub(crate) type Splicer<'a> = dyn Fn(&str) -> Result<String> + 'a;
+
+/// What a launch is given: the kernel's own parameter and, if it is spliced, the second.
+#[derive(Clone, Copy)]
+pub(crate) struct Parameters<'a> {
+    pub(crate) own: *const u8,
+    #[cfg_attr(not(feature = "raw"), allow(dead_code))]
+    pub(crate) slots: &'a [u64],
+    /// What the emulator has in place of the pasted code.
+    pub(crate) computed: &'a Computed<'a>,
 }
 
 /// A loaded kernel whose parameter is `K`, and that a launch of no other kernel can be given to.
@@ -73,6 +92,16 @@ pub(crate) struct Function<K>(RawFunction, PhantomData<fn(K)>);
 impl<K> Function<K> {
     pub(crate) fn raw(self) -> RawFunction {
         self.0
+    }
+
+    /// One that is not loaded, and must be spliced before it is launched.
+    pub(crate) fn template(code: Code<K>) -> Self {
+        Self(RawFunction { code: code.0, handle: 0, is_spliced: false }, PhantomData)
+    }
+
+    /// For a splice, which keeps its parameter.
+    pub(crate) fn raw_mut(&mut self) -> &mut RawFunction {
+        &mut self.0
     }
 }
 
@@ -119,6 +148,14 @@ pub(crate) trait Device: Send + Sync {
 
     fn load(&self, code: RawCode) -> Result<RawFunction>;
 
+    /// Loads what `splice` makes of a kernel, unless it has that already under the same `key`.
+    fn load_spliced(
+        &self,
+        code: RawCode,
+        key: &[u8],
+        splice: &Splicer<'_>,
+    ) -> Result<(RawFunction, Lease)>;
+
     /// Allocates at least one byte, aligned to 256, for the stream's later work.
     fn allocate(&self, bytes: usize) -> Result<u64>;
 
@@ -141,12 +178,12 @@ pub(crate) trait Device: Send + Sync {
     ///
     /// # Safety
     ///
-    /// `parameter` must be that of `function`, and make it touch only `regions`, which must be checked.
+    /// `parameters` must be those of `function`, and make it touch only `regions`, which must be checked.
     unsafe fn launch(
         &self,
         function: RawFunction,
         geometry: Geometry,
-        parameter: *const u8,
+        parameters: Parameters<'_>,
         regions: &[Region],
     ) -> Result<()>;
 

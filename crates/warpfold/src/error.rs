@@ -98,7 +98,7 @@ pub enum Error {
     /// The kernel has stayed in bounds, its results are unspecified, and the queue works as before. A one-call form returns this
     /// itself. After a plan's `run` or a graph's replay, the queue's next [`synchronize`](crate::Queue::synchronize) or
     /// [`download`](crate::Queue::download) returns it once, for the first such run.
-    #[error("`{argument}` has {value} at position {position}; it must be from {} to {}", allowed.start(), allowed.end())]
+    #[error("`{argument}` has {value} at position {position}; {}", needed(argument, allowed))]
     #[non_exhaustive]
     BadData {
         /// Which argument.
@@ -107,7 +107,7 @@ pub enum Error {
         position: usize,
         /// The item.
         value: i128,
-        /// What it may be there.
+        /// What it may be there. For a divisor, that is its magnitude.
         allowed: RangeInclusive<u64>,
     },
 
@@ -184,7 +184,29 @@ pub enum Error {
     },
 }
 
+/// What an `argument` with bad data must be.
+fn needed(argument: &str, allowed: &RangeInclusive<u64>) -> String {
+    match argument {
+        "divisor" => "an integer cannot be divided by zero".into(),
+        _ if allowed.is_empty() => "there is no item that it could name".into(),
+        _ => format!("it must be from {} to {}", allowed.start(), allowed.end()),
+    }
+}
+
 impl Error {
+    pub(crate) fn in_memory(argument: &str) -> Self {
+        Self::unsupported(format!(
+            "`{argument}` is in memory, but the plan was made for an expression in its place"
+        ))
+    }
+
+    pub(crate) fn other_shape(argument: &str) -> Self {
+        Self::unsupported(format!(
+            "`{argument}` has another shape than the plan's expression: only its buffers and constants may differ, and what that \
+             shares, it must share"
+        ))
+    }
+
     pub(crate) fn invalid(
         argument: &'static str,
         value: impl Debug,

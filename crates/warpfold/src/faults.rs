@@ -45,6 +45,8 @@ impl Record {
             (Argument::Destinations, "destinations"),
             (Argument::NeedleSegments, "needle_segments"),
             (Argument::Ranks, "ranks"),
+            (Argument::Indices, "indices"),
+            (Argument::Divisor, "divisor"),
         ];
         let name = names.into_iter().find(|&(argument, _)| argument as u16 == fault.argument);
         Err(Error::BadData {

@@ -10,18 +10,23 @@ pub trait Index: Number + sealed::Greatest {}
 mod sealed {
     pub trait Greatest {
         const __MAX: u64;
+        const __IS_SIGNED: bool;
+        /// The unsigned type of its size.
+        type __Unsigned: crate::Number + Into<u64> + Eq;
     }
 }
 
 macro_rules! indices {
-    ($($ty:ty),*) => {$(
+    ($($ty:ty: $unsigned:ty),*) => {$(
         impl Index for $ty {}
         impl sealed::Greatest for $ty {
             const __MAX: u64 = <$ty>::MAX as u64;
+            const __IS_SIGNED: bool = <$ty>::MIN != 0;
+            type __Unsigned = $unsigned;
         }
     )*};
 }
-indices!(u32, i32, u64, i64);
+indices!(u32: u32, i32: u32, u64: u64, i64: u64);
 
 /// Refuses a plan for `max_items` whose indices, which go up to `greatest`, would not fit in an `I`.
 pub(crate) fn check_fits<I: Index>(max_items: usize, greatest: usize) -> Result<()> {

@@ -23,14 +23,15 @@
 //! ```
 //!
 //! The plans come from [`DeviceSelect`], [`DevicePartition`], [`DeviceReduce`], [`DeviceScan`],
-//! [`DeviceRadixSort`], [`DeviceMergeSort`], [`DeviceMerge`], [`DeviceFind`], [`DeviceHistogram`], [`DeviceTopK`] and
-//! [`DeviceRunLength`], and over [`Segments`] from [`DeviceSegmentedReduce`], [`DeviceSegmentedScan`],
-//! [`DeviceSegmentedSort`] and [`DeviceCopy`]. [`kernels!`] compiles them for your own types and functions.
+//! [`DeviceRadixSort`], [`DeviceMergeSort`], [`DeviceMerge`], [`DeviceFind`], [`DeviceHistogram`], [`DeviceTopK`],
+//! [`DeviceRunLength`] and [`DeviceTransform`], and over [`Segments`] from [`DeviceSegmentedReduce`], [`DeviceSegmentedScan`],
+//! [`DeviceSegmentedSort`] and [`DeviceCopy`]. [`kernels!`] compiles them for your own types and functions, and an
+//! [expression](expr) over several columns can take the place of an input with no build step.
 //!
 //! # Errors
 //!
 //! Every call checks its arguments before it enqueues anything. A refused call changes nothing, and its
-//! [`Error`] names the argument. Offsets on the device cannot be checked then: see [`Error::BadData`].
+//! [`Error`] names the argument. Offsets and indices on the device cannot be checked then: see [`Error::BadData`].
 //!
 //! # What safe code must still do
 //!
@@ -73,9 +74,13 @@ mod device;
 #[cfg(not(target_arch = "nvptx64"))]
 mod error;
 #[cfg(not(target_arch = "nvptx64"))]
+pub mod expr;
+#[cfg(not(target_arch = "nvptx64"))]
 mod faults;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod find;
+#[cfg(not(target_arch = "nvptx64"))]
+mod fusion;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod histogram;
 #[cfg(not(target_arch = "nvptx64"))]
@@ -106,16 +111,19 @@ pub mod select;
 pub mod sort;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod top_k;
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod transform;
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub use {
     backend::{Backend, Emulator},
     copy::DeviceCopy,
     error::{Error, Result},
+    expr::Expr,
     find::DeviceFind,
     histogram::DeviceHistogram,
     index::Index,
-    memory::{Buffer, Counted, Input, Output, Temp, TempStorage, View, ViewMut},
+    memory::{Buffer, Counted, CountedMut, Input, Output, Temp, TempStorage, View, ViewMut},
     merge::{DeviceMerge, DeviceMergeSort},
     queue::Queue,
     reduce::DeviceReduce,
@@ -125,6 +133,7 @@ pub use {
     select::{DevicePartition, DeviceSelect},
     sort::DeviceRadixSort,
     top_k::DeviceTopK,
+    transform::DeviceTransform,
 };
 
 /// What [`kernels!`] expands to. Not part of the API.

@@ -61,6 +61,9 @@ impl<B: Backend> Queue<B> {
         result: &mut Buffer<B, T>,
         (argument, input): Named<&impl Input<B, T>>,
     ) -> Result<()> {
+        if let Some(computed) = input.__computed() {
+            return computed.expression.write(self, computed.count, &mut result.view_mut().cast()?);
+        }
         let mut call = Call::new(self)?;
         let (input, result) = (call.input(argument, input)?.source, call.output("output", result)?);
         let bytes = input.len().min(result.len()) as usize * size_of::<T>();
@@ -149,6 +152,15 @@ impl<B: Backend> Queue<B> {
             *lock(&self.spare.temp) = Some(temp.relabelled());
         }
         Ok(())
+    }
+
+    /// The same, and waits for it.
+    pub(crate) fn finish(
+        &self,
+        bytes: usize,
+        run: impl FnOnce(&mut TempStorage<B>) -> Result<()>,
+    ) -> Result<()> {
+        self.with_temp(bytes, run).and_then(|()| self.wait())
     }
 
     /// [`Self::with_temp`] for a plan that writes a scalar, which it waits for.

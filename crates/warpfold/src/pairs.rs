@@ -90,6 +90,7 @@ impl<'a, B: Backend, K: Pod> Pairs<'a, B, K> {
     ) -> Result<Self> {
         let values = self.call.input("values", values)?;
         Error::check_parallel(("values", values.source.len()), ("keys", self.len.most()))?;
+        self.call.check_closable(values.count)?;
         let output = self.call.output_of(self.len.most(), "output_values", output)?;
         Ok(self.with(values, output))
     }

@@ -2,8 +2,10 @@
 
 use crate::call::{Call, InputSpan};
 use crate::device::{Code, Entered, Function};
+use crate::fusion::Fusion;
 use crate::{Backend, Error, Input, Output, Queue, Result, Temp};
 use bytemuck::Pod;
+use std::sync::Arc;
 use warpfold_kernels::launch::Limits;
 use warpfold_kernels::memory::SpanMut;
 
@@ -17,6 +19,8 @@ pub(crate) struct Plan<B, F> {
     pub(crate) max_items: usize,
     pub(crate) temp_bytes: usize,
     pub(crate) kernels: F,
+    /// What it has for inputs that are expressions.
+    pub(crate) fusion: Option<Arc<dyn Fusion<B>>>,
 }
 
 impl<B: Backend, K> Plan<B, Function<K>> {
@@ -49,12 +53,19 @@ impl<B: Backend, F> Plan<B, F> {
         }
         let device = Entered::new(&*queue.device)?;
         let temp_bytes = size(device.limits(), max_items as u64);
-        Ok(Self { queue: queue.clone(), max_items, temp_bytes, kernels: load(&device)? })
+        Ok(Self {
+            queue: queue.clone(),
+            max_items,
+            temp_bytes,
+            kernels: load(&device)?,
+            fusion: None,
+        })
     }
 
     /// Begins a run by checking its temp storage.
     pub(crate) fn begin<'a>(&'a self, temp: &'a mut impl Temp<B>) -> Result<Call<'a, B>> {
         let mut call = Call::new(&self.queue)?;
+        call.fused.fusion = self.fusion.as_deref();
         call.take_temp(temp, self.temp_bytes).map(|()| call)
     }
 
@@ -65,7 +76,7 @@ impl<B: Backend, F> Plan<B, F> {
         argument: &'static str,
         input: &'a impl Input<B, T>,
     ) -> Result<InputSpan<T>> {
-        let input = call.input(argument, input)?;
+        let input = call.operand(0, argument, input)?;
         self.check_len(argument, input.source.len()).map(|()| input)
     }
 

@@ -1,7 +1,7 @@
 //! A stream and what warpfold keeps for it.
 
 use crate::backend::Stream;
-use crate::call::{Call, InputSpan};
+use crate::call::Call;
 use crate::device::{Device, Entered, Opened};
 use crate::faults::Record;
 use crate::memory::Allocation;
@@ -98,7 +98,7 @@ impl<B: Backend> Queue<B> {
     pub(crate) fn read<T: Pod>(&self, input: &(impl Input<B, T> + ?Sized)) -> Result<Vec<T>> {
         let mut call = self.waiting_call()?;
         let input = call.input("input", input)?;
-        let len = Self::resolve(&call, input)?;
+        let len = call.resolve(input.source.len(), input.count)? as usize;
         let out_of_memory = |()| Error::OutOfMemory { bytes: len as u128 * size_of::<T>() as u128 };
         let mut items = bytemuck::allocation::try_zeroed_vec(len).map_err(out_of_memory)?;
         if size_of_val(&*items) == 0 {
@@ -139,21 +139,9 @@ impl<B: Backend> Queue<B> {
         self.wait().map(|()| memory)
     }
 
-    fn waiting_call(&self) -> Result<Call<'_, B>> {
+    pub(crate) fn waiting_call(&self) -> Result<Call<'_, B>> {
         let call = Call::new(self)?;
         call.device().check_may_wait().map(|()| call)
-    }
-
-    /// The length of one of `call`'s inputs, for which its count on the device may have to be read.
-    fn resolve<T: Pod>(call: &Call<'_, B>, input: InputSpan<T>) -> Result<usize> {
-        let mut limit = u64::MAX;
-        if input.count.len() != 0 {
-            // SAFETY: the count was checked along with the input.
-            unsafe {
-                call.device().download(input.count.address(), bytemuck::bytes_of_mut(&mut limit))?
-            };
-        }
-        Ok(input.source.len().min(limit) as usize)
     }
 
     /// What the plan of a one-call form must allow for. It refuses a capture before anything is loaded.
@@ -161,11 +149,23 @@ impl<B: Backend> Queue<B> {
         self.waiting_call().map(|_| input.capacity())
     }
 
-    /// How many items of `input` count.
+    /// How many items of `input` count, before any filter.
     pub(crate) fn len<T: Pod>(&self, input: &(impl Input<B, T> + ?Sized)) -> Result<u64> {
+        self.rows(input, false)
+    }
+
+    /// The same after it.
+    pub(crate) fn kept<T: Pod>(&self, input: &impl Input<B, T>) -> Result<u64> {
+        self.rows(input, true)
+    }
+
+    fn rows<T: Pod>(&self, input: &(impl Input<B, T> + ?Sized), only_kept: bool) -> Result<u64> {
+        if let Some(computed) = input.__computed() {
+            return computed.expression.len(self, computed.count, only_kept);
+        }
         let mut call = self.waiting_call()?;
         let input = call.input("input", input)?;
-        Ok(Self::resolve(&call, input)? as u64)
+        call.resolve(input.source.len(), input.count)
     }
 
     /// The same of two parallel inputs, where the lower count decides.

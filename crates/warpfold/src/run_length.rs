@@ -5,6 +5,7 @@
 
 use crate::copy::Copier;
 use crate::device::{Function, code};
+use crate::fusion::for_input;
 use crate::index::check_fits;
 use crate::plan::{Plan, plan};
 use crate::segmented::check_segments;
@@ -124,6 +125,8 @@ impl<B: Backend> DeviceRunLength<B> {
 }
 
 impl<B: Backend, K: Key, I: Index> Encode<B, K, I> {
+    for_input!(input: K);
+
     /// Enqueues the encoding. `num_runs` is one item.
     pub fn run(
         &self,
@@ -144,6 +147,8 @@ impl<B: Backend, K: Key, I: Index> Encode<B, K, I> {
 }
 
 impl<B: Backend, K: Key, I: Index> NonTrivialRuns<B, K, I> {
+    for_input!(input: K);
+
     /// Enqueues the search. `num_runs` is one item.
     pub fn run(
         &self,
@@ -216,12 +221,14 @@ impl<B: Backend> Queue<B> {
     where
         K: Key + Compiled<kind::RunLength, K>,
     {
-        let plan = DeviceRunLength::encode(self, self.capacity(input)?)?;
-        self.selection_by_key(
-            plan.max_items(),
-            plan.temp_storage_bytes(),
-            |temp, keys, lengths, count| plan.run(temp, input, keys, lengths, count),
-        )
+        self.reporting(|queue| {
+            let plan = DeviceRunLength::encode(queue, queue.capacity(input)?)?.for_input(input)?;
+            queue.selection_by_key(
+                plan.max_items(),
+                plan.temp_storage_bytes(),
+                |temp, keys, lengths, count| plan.run(temp, input, keys, lengths, count),
+            )
+        })
     }
 
     /// [`DeviceRunLength::non_trivial_runs`] in one call: the offsets and the lengths.
@@ -232,12 +239,15 @@ impl<B: Backend> Queue<B> {
     where
         K: Key + Compiled<kind::RunLength, K>,
     {
-        let plan = DeviceRunLength::non_trivial_runs(self, self.capacity(input)?)?;
-        self.selection_by_key(
-            plan.max_items() / 2,
-            plan.temp_storage_bytes(),
-            |temp, offsets, lengths, count| plan.run(temp, input, offsets, lengths, count),
-        )
+        self.reporting(|queue| {
+            let plan = DeviceRunLength::non_trivial_runs(queue, queue.capacity(input)?)?
+                .for_input(input)?;
+            queue.selection_by_key(
+                plan.max_items() / 2,
+                plan.temp_storage_bytes(),
+                |temp, offsets, lengths, count| plan.run(temp, input, offsets, lengths, count),
+            )
+        })
     }
 
     /// [`DeviceRunLength::decode`] in one call.

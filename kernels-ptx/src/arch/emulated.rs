@@ -151,6 +151,51 @@ pub(crate) mod atomic {
     }
 
     #[track_caller]
+    pub(crate) unsafe fn add_f32(address: u64, value: f32) {
+        let flushed = |value: f32| if value.is_subnormal() { 0_f32.copysign(value) } else { value };
+        update_u32(Space::Global, address, |old| {
+            flushed(flushed(f32::from_bits(old)) + flushed(value)).to_bits()
+        });
+    }
+
+    #[track_caller]
+    pub(crate) unsafe fn add_f64(address: u64, value: f64) {
+        memory::update(Space::Global, address, |old| {
+            (f64::from_ne_bytes(old) + value).to_ne_bytes()
+        });
+    }
+
+    #[track_caller]
+    pub(crate) unsafe fn store_low(address: u64, bytes: usize, value: u64) {
+        // SAFETY: the caller's promise.
+        unsafe { update(address, bytes, |_| value) }
+    }
+
+    #[track_caller]
+    pub(crate) unsafe fn update(address: u64, bytes: usize, f: impl Fn(u64) -> u64) {
+        macro_rules! as_a {
+            ($ty:ty) => {
+                _ = memory::update(Space::Global, address, |old| {
+                    (f(<$ty>::from_ne_bytes(old).into()) as $ty).to_ne_bytes()
+                })
+            };
+        }
+        match bytes {
+            1 => as_a!(u8),
+            2 => as_a!(u16),
+            4 => as_a!(u32),
+            _ => as_a!(u64),
+        }
+    }
+
+    #[track_caller]
+    pub(crate) unsafe fn shared_add_f64(address: u32, value: f64) {
+        memory::update(Space::Shared, address.into(), |old| {
+            (f64::from_ne_bytes(old) + value).to_ne_bytes()
+        });
+    }
+
+    #[track_caller]
     pub(crate) unsafe fn shared_increment(address: u32) {
         update_u32(Space::Shared, address.into(), |old| old.wrapping_add(1));
     }
@@ -226,5 +271,10 @@ pub(crate) mod math {
     #[cfg(feature = "half")]
     pub(crate) fn widen_f16(value: half::f16) -> f32 {
         value.to_f32()
+    }
+
+    #[cfg(feature = "half")]
+    pub(crate) fn narrow_f16(value: f32) -> half::f16 {
+        half::f16::from_f32(value)
     }
 }

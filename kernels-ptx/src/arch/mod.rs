@@ -11,6 +11,12 @@ pub(crate) mod float;
 #[cfg_attr(not(target_arch = "nvptx64"), path = "emulated.rs")]
 mod side;
 
+#[cfg(all(target_arch = "nvptx64", feature = "table-expression"))]
+pub(crate) mod fragment;
+#[cfg_attr(target_arch = "nvptx64", path = "hole_ptx.rs")]
+#[cfg_attr(not(target_arch = "nvptx64"), path = "hole_emulated.rs")]
+pub(crate) mod hole;
+
 pub(crate) use side::{atomic, global, math, shared, thread};
 
 pub(crate) mod warp {

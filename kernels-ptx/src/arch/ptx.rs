@@ -292,6 +292,56 @@ pub(crate) mod atomic {
         ptx!("red.global.add.u64 [{}], {};", reg64 address, reg64 value);
     }
 
+    /// It flushes subnormal numbers to zero.
+    pub(crate) unsafe fn add_f32(address: u64, value: f32) {
+        ptx!("red.global.add.f32 [{}], {};", reg64 address, reg32 value);
+    }
+
+    pub(crate) unsafe fn add_f64(address: u64, value: f64) {
+        ptx!("red.global.add.f64 [{}], {};", reg64 address, reg64 value);
+    }
+
+    /// Stores so many of the low `bytes` of a value.
+    #[inline(always)]
+    pub(crate) unsafe fn store_low(address: u64, bytes: usize, value: u64) {
+        match bytes {
+            1 => ptx!("st.relaxed.gpu.global.u8 [{}], {};", reg64 address, reg16 value as u8),
+            2 => ptx!("st.relaxed.gpu.global.u16 [{}], {};", reg64 address, reg16 value as u16),
+            4 => ptx!("st.relaxed.gpu.global.u32 [{}], {};", reg64 address, reg32 value as u32),
+            _ => ptx!("st.relaxed.gpu.global.u64 [{}], {};", reg64 address, reg64 value),
+        }
+    }
+
+    /// Replaces so many `bytes` with the low ones of `f` of them. For fewer than four, it swaps the word that they lie in, and leaves
+    /// its other bytes as they are at that moment.
+    #[inline(always)]
+    pub(crate) unsafe fn update(address: u64, bytes: usize, f: impl Fn(u64) -> u64) {
+        let (word, shift) =
+            if bytes < 4 { (address & !3, address as u32 % 4 * 8) } else { (address, 0) };
+        let own = u64::MAX >> (64 - 8 * bytes) << shift;
+        // SAFETY: the word has some of the caller's bytes, and so is mapped.
+        let mut old = unsafe { if bytes == 8 { load(word) } else { load_u32(word).into() } };
+        loop {
+            let new = old & !own | f((old & own) >> shift) << shift & own;
+            if new == old {
+                return;
+            }
+            let found: u64 = if bytes == 8 {
+                ptx!(reg64 = "atom.global.cas.b64 {}, [{}], {}, {};", reg64 word, reg64 old, reg64 new)
+            } else {
+                let found: u32 = ptx!(reg32 = "atom.global.cas.b32 {}, [{}], {}, {};", reg64 word, reg32 old as u32, reg32 new as u32);
+                found.into()
+            };
+            if core::mem::replace(&mut old, found) == found {
+                return;
+            }
+        }
+    }
+
+    pub(crate) unsafe fn shared_add_f64(address: u32, value: f64) {
+        ptx!("red.shared.add.f64 [{}], {};", reg32 address, reg64 value);
+    }
+
     pub(crate) unsafe fn shared_increment(address: u32) {
         ptx!("red.shared.add.u32 [{}], 1;", reg32 address);
     }
@@ -371,5 +421,10 @@ pub(crate) mod math {
     #[cfg(feature = "half")]
     pub(crate) fn widen_f16(value: half::f16) -> f32 {
         ptx!(reg32 = "cvt.f32.f16 {}, {};", reg16 value.to_bits())
+    }
+
+    #[cfg(feature = "half")]
+    pub(crate) fn narrow_f16(value: f32) -> half::f16 {
+        half::f16::from_bits(ptx!(reg16 = "cvt.rn.f16.f32 {}, {};", reg32 value))
     }
 }

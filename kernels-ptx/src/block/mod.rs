@@ -25,7 +25,7 @@ pub(crate) use best::Candidate;
 pub(crate) use contest::{Contest, Entry};
 pub use exchange::Exchange;
 pub(crate) use head_flags::head_flags;
-pub(crate) use load::load;
+pub(crate) use load::{load, load_kept};
 pub use merge::Merge;
 pub(crate) use permute::Sorted;
 pub use prefix_sum::PrefixSum;

@@ -19,6 +19,8 @@ pub enum Argument {
     Destinations,
     NeedleSegments,
     Ranks,
+    Indices,
+    Divisor,
 }
 
 /// One item that is not within its bounds.
@@ -45,6 +47,21 @@ unsafe impl Zeroable for Fault {}
 unsafe impl Pod for Fault {}
 
 impl Fault {
+    /// That of a `value` which is not in this `range`. The range may be empty.
+    pub(crate) fn outside(
+        argument: Argument,
+        position: u64,
+        value: (u64, bool),
+        range: core::ops::Range<u64>,
+    ) -> Self {
+        Self::new(
+            argument,
+            position,
+            value,
+            if range.is_empty() { [1, 0] } else { [range.start, range.end - 1] },
+        )
+    }
+
     pub(crate) fn new(
         argument: Argument,
         position: u64,

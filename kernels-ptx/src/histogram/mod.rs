@@ -12,6 +12,7 @@ mod integer;
 mod private;
 mod rows;
 mod tuning;
+mod weighted;
 
 pub use cached::Cached;
 pub use counters::Counters;
@@ -21,12 +22,13 @@ pub use integer::{ByValue, IntegerBins, Narrow, Wide};
 pub use private::{Private, Sliced};
 pub use rows::Rows;
 pub use tuning::{Counting, Outputs, Work};
+pub use weighted::{MOST_WEIGHTS, Weighted, Weights};
 
 use crate::arch::{atomic, thread};
 use crate::grid::Gate;
-use crate::launch::{Bounds, Kernel};
+use crate::launch::{Bounds, Holes, Kernel};
 use crate::memory::{Global, Shared, SharedCarver, SpanMut, strided};
-use crate::tile::{Counted, Source};
+use crate::tile::{Counted, Kept, Source};
 use crate::warp;
 use bytemuck::Pod;
 use counters::{Slots, Table};
@@ -86,7 +88,7 @@ pub unsafe trait Binner: Copy + 'static {
     /// Has the block write the index. A barrier must follow.
     fn build_index(&self, _: Shared<u32>) {}
 
-    /// Gives `count` the slot of each of a vector's `len` samples.
+    /// Gives `count` the slot of each of a vector's `len` samples, in order.
     #[inline(always)]
     fn each_slot(
         &self,
@@ -131,6 +133,7 @@ impl<I: Source<Item = B::Sample>, B: Binner, C: Counters, const CHANNELS: usize>
     for Histogram<I, B, C, CHANNELS>
 {
     const BOUNDS: Bounds = Self::LAUNCH_BOUNDS;
+    const HOLES: Holes = Holes::filtered_if(CHANNELS == 1);
     /// The counters, and each binner's index.
     type Shared = (Table<C>, [Shared<u32>; CHANNELS]);
 
@@ -174,7 +177,9 @@ impl<I: Source<Item = B::Sample>, B: Binner, C: Counters, const CHANNELS: usize>
 
         let own = strided(first + warp::index(), warp_tiles, readers * warp::count());
         // SAFETY: the pixels are within the input.
-        unsafe { pixels.each(input, own, |pixels| self.count(&table, &indices, pixels)) };
+        unsafe {
+            pixels.each(input, own, |pixels, kept| self.count(&table, &indices, (pixels, kept)))
+        };
         if zeroes {
             self.gate.pass();
         }
@@ -202,13 +207,17 @@ impl<I: Source<Item = B::Sample>, B: Binner, C: Counters, const CHANNELS: usize>
         &self,
         table: &Table<C>,
         indices: &[Shared<u32>; CHANNELS],
-        pixels: &[[B::Sample; CHANNELS]],
+        (pixels, kept): (&[[B::Sample; CHANNELS]], Kept),
     ) {
         self.each_counted(|slots, channel| {
             let at = slots.channel as usize;
-            // SAFETY: the binner keeps to the channel's slots, which the counters were made for, and so do they.
-            let count = |slot| unsafe {
-                C::increment(table, slots, slot, |slot, count| self.add(channel, slot, count))
+            let mut are_kept = (0..).map(|i| kept.has(i));
+            let count = |slot: Option<u32>| {
+                let slot = if are_kept.next() == Some(true) { slot } else { None };
+                // SAFETY: the binner keeps to the channel's slots, which the counters were made for, and so do they.
+                unsafe {
+                    C::increment(table, slots, slot, |slot, count| self.add(channel, slot, count))
+                }
             };
             channel.binner.each_slot(indices[at], pixels.len(), |i| pixels[i][at], count);
         });

@@ -1,7 +1,7 @@
 //! Where the pixels are in the input, and which of them make up a warp tile.
 
 use crate::memory::strided;
-use crate::tile::{Aligned, Grouped, Source};
+use crate::tile::{Aligned, Grouped, Kept, Source};
 use crate::warp::{self, LANES};
 use core::marker::PhantomData;
 
@@ -90,7 +90,7 @@ impl<I: Source, const CHANNELS: usize> Pixels<I, CHANNELS> {
         &self,
         input: I,
         indices: impl Iterator<Item = u32>,
-        count: impl Fn(&[[I::Item; CHANNELS]]),
+        count: impl Fn(&[[I::Item; CHANNELS]], Kept),
     ) {
         match self.sharing {
             0 => indices.for_each(|index| self.each_of_wide(input, index, &count)),
@@ -100,20 +100,20 @@ impl<I: Source, const CHANNELS: usize> Pixels<I, CHANNELS> {
     }
 
     #[inline(always)]
-    fn each_of_wide(&self, input: I, index: u32, count: impl Fn(&[[I::Item; CHANNELS]])) {
+    fn each_of_wide(&self, input: I, index: u32, count: impl Fn(&[[I::Item; CHANNELS]], Kept)) {
         let row = if self.rows.count == 1 { 0 } else { index / self.in_row };
         let samples =
             input.part(u64::from(row) * self.rows.stride, self.rows.width * CHANNELS as u64);
         let (index, row) =
             (index - row * self.in_row, Aligned::new(Grouped::<I, CHANNELS>::new(samples)));
         if index == 0
-            && let Some(pixel) = row.ragged_item()
+            && let Some((pixel, kept)) = row.ragged_item()
         {
-            count(&[pixel]);
+            count(&[pixel], kept);
         }
         if let Some(loaded) = row.load(index.into()) {
             for v in 0..Aligned::<Grouped<I, CHANNELS>>::VECTORS {
-                loaded.with_vector(v, |pixels, _| count(pixels));
+                loaded.with_vector(v, |pixels, _| count(pixels, loaded.kept(v)));
             }
         }
     }
@@ -122,7 +122,12 @@ impl<I: Source, const CHANNELS: usize> Pixels<I, CHANNELS> {
     ///
     /// As for [`Self::each`].
     #[inline(always)]
-    unsafe fn each_of_narrow(&self, input: I, index: u32, count: impl Fn(&[[I::Item; CHANNELS]])) {
+    unsafe fn each_of_narrow(
+        &self,
+        input: I,
+        index: u32,
+        count: impl Fn(&[[I::Item; CHANNELS]], Kept),
+    ) {
         let (first_row, batch) =
             (u64::from(index) * u64::from(self.sharing), Self::IN_FLIGHT as u32 * LANES);
         let most = self.sharing * self.rows.width as u32;
@@ -130,17 +135,21 @@ impl<I: Source, const CHANNELS: usize> Pixels<I, CHANNELS> {
         let pixel = |place: u32| {
             let gaps = u64::from((place * self.reciprocal) >> PLACES) * self.gap;
             // SAFETY: the place is below `len`, and so that of one of the pixels.
-            core::array::from_fn(|i| unsafe {
-                input.read(first_row * self.rows.stride + gaps, place * CHANNELS as u32 + i as u32)
-            })
+            unsafe {
+                Grouped::read_group(
+                    &input,
+                    first_row * self.rows.stride + gaps,
+                    place * CHANNELS as u32,
+                )
+            }
         };
         for start in strided(warp::lane(), len, batch) {
-            let mut queue = [bytemuck::Zeroable::zeroed(); 8];
+            let mut queue = [(bytemuck::Zeroable::zeroed(), Kept::ALL); 8];
             (0..Self::IN_FLIGHT)
                 .for_each(|i| queue[i] = pixel((start + i as u32 * LANES).min(len - 1)));
             // The queue moves up so that one copy of the counting serves it all.
             for _ in strided(start, len.min(start + batch), LANES) {
-                count(&queue[..1]);
+                count(&[queue[0].0], queue[0].1);
                 (1..Self::IN_FLIGHT).for_each(|i| queue[i - 1] = queue[i]);
             }
         }

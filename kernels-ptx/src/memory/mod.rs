@@ -2,15 +2,18 @@
 //! [`SpanMut`] is written, and carvers cut arrays from shared memory and from [`Temp`] storage.
 
 mod column;
+mod divider;
 mod indices;
 mod joined;
 mod pointer;
+mod racing;
 mod shared;
 mod span;
 mod temp;
 
 pub use column::{Buffers, Payload, Pieces};
 pub(crate) use column::{Stage, by_width};
+pub use divider::Divider;
 pub use indices::{IndexSpan, IndexSpanMut};
 pub(crate) use joined::Joined;
 pub(crate) use pointer::{Global, SharedPointer, widest_access};

@@ -2,7 +2,7 @@
 
 use crate::number::{Number, SumOf, Word, WordOf};
 use crate::ops::{Addition, Order, PlusOf, Predicate, Reducer, Transform};
-use crate::tile::{Shape, ShapeOf, Source};
+use crate::tile::{Kept, Shape, ShapeOf, Source};
 use bytemuck::Pod;
 use core::marker::PhantomData;
 
@@ -27,9 +27,11 @@ pub trait Fold: Copy + 'static {
     const HAS_NEUTRAL: bool = true;
     /// Whether its result is a `u64` that is at most the input's length, or all ones.
     const GIVES_INDEX: bool = false;
+    /// Whether it leaves out the items that are not kept. That takes a total which stands for none.
+    const FILTERS: bool = true;
 
     /// The total of 1 to 16 consecutive items, the first of which has index `first`.
-    fn fold_vector(&self, items: &[Self::Item], first: u64) -> Self::Total;
+    fn fold_vector(&self, items: &[Self::Item], kept: Kept, first: u64) -> Self::Total;
 
     /// A total that changes no other, if one is known.
     fn neutral(&self) -> Option<Self::Total> {
@@ -47,14 +49,14 @@ pub trait Fold: Copy + 'static {
     ) -> (Self::Result, Self::Second);
 }
 
-/// Maps each item of a vector and combines them from the left.
+/// Maps each item of a vector, given its place, and combines them from the left.
 #[inline(always)]
 pub(super) fn map_reduce<T: Copy, A>(
     items: &[T],
-    map: impl Fn(T) -> A,
+    map: impl Fn(usize, T) -> A,
     combine: impl Fn(A, A) -> A,
 ) -> A {
-    items[1..].iter().fold(map(items[0]), |total, &item| combine(total, map(item)))
+    (1..items.len()).fold(map(0, items[0]), |total, i| combine(total, map(i, items[i])))
 }
 
 /// The sum of items `T` as an `S`.
@@ -70,8 +72,9 @@ impl<T: Number, S: SumOf<T>> Fold for Sum<T, S> {
     const ADDS_F32: bool =
         matches!(<PlusOf<T> as Reducer<S>>::__ADDITION, Some(Addition { is_f32: true, .. }));
 
+    /// An item that is dropped reads as zero.
     #[inline(always)]
-    fn fold_vector(&self, items: &[T], _: u64) -> S {
+    fn fold_vector(&self, items: &[T], _: Kept, _: u64) -> S {
         S::__sum(items)
     }
 
@@ -105,8 +108,19 @@ impl<T: Number> Fold for First<T> {
     type Second = ();
 
     #[inline(always)]
-    fn fold_vector(&self, items: &[T], _: u64) -> WordOf<T> {
-        map_reduce(items, |item| self.order.ordered_bits(item), Ord::min)
+    fn fold_vector(&self, items: &[T], kept: Kept, _: u64) -> WordOf<T> {
+        let (none, last) = (!WordOf::<T>::ZERO, self.order.last);
+        let bits = map_reduce(
+            items,
+            |i, item| if kept.has(i) { self.order.ordered_bits(item) } else { none },
+            Ord::min,
+        );
+        // One NaN has the bits that stand for no item, so after a filter all take those of another.
+        if kept.is_filtered() && kept.has_any() {
+            bits.min(last.max(last.plus(Word::ONE)))
+        } else {
+            bits
+        }
     }
 
     fn neutral(&self) -> Option<WordOf<T>> {
@@ -117,7 +131,9 @@ impl<T: Number> Fold for First<T> {
         left.min(right)
     }
 
-    fn finish(&self, bits: Option<WordOf<T>>, _: &impl Source<Item = T>) -> (T, ()) {
+    fn finish(&self, bits: Option<WordOf<T>>, input: &impl Source<Item = T>) -> (T, ()) {
+        let is_filtered = || input.get_kept(0).is_some_and(|(_, kept)| kept.is_filtered());
+        let bits = bits.filter(|&bits| bits != !WordOf::<T>::ZERO || !is_filtered());
         (bits.map_or(self.identity, |bits| self.order.value(bits)), ())
     }
 }
@@ -134,8 +150,8 @@ impl<T: Number> Fold for FirstAndLast<T> {
     type Second = T;
 
     #[inline(always)]
-    fn fold_vector(&self, items: &[T], first: u64) -> Self::Total {
-        [self.0.fold_vector(items, first), self.1.fold_vector(items, first)]
+    fn fold_vector(&self, items: &[T], kept: Kept, first: u64) -> Self::Total {
+        [self.0.fold_vector(items, kept, first), self.1.fold_vector(items, kept, first)]
     }
 
     fn neutral(&self) -> Option<Self::Total> {
@@ -167,8 +183,11 @@ impl<T: Number> Fold for FirstIndex<T> {
     const GIVES_INDEX: bool = true;
 
     #[inline(always)]
-    fn fold_vector(&self, items: &[T], first: u64) -> [u64; 2] {
-        [self.0.order.merge_zeros(self.0.fold_vector(items, first)).into(), first]
+    fn fold_vector(&self, items: &[T], kept: Kept, first: u64) -> [u64; 2] {
+        [
+            self.0.order.merge_zeros(self.0.fold_vector(items, kept, first)).into(),
+            if kept.has_any() { first } else { NO_INDEX },
+        ]
     }
 
     fn neutral(&self) -> Option<[u64; 2]> {
@@ -187,13 +206,16 @@ impl<T: Number> Fold for FirstIndex<T> {
         let order = &self.0.order;
         let bits = total.map(|[bits, _]| WordOf::<T>::truncate(bits));
         let mut found = (NO_INDEX, self.0.finish(bits, input).0);
-        if let Some([_, first]) = total.filter(|_| bits <= Some(order.last)) {
+        if let Some([_, first]) =
+            total.filter(|&[_, first]| bits <= Some(order.last) && first != NO_INDEX)
+        {
             // Past the end the last item repeats, but then its own index comes later in this loop, and wins.
             let (width, mut winner) = (ShapeOf::<T>::WIDTH, (0, found.1));
             let vector = input.part(first, width.into());
             for i in (0..width).rev() {
-                let item = vector.nearest(i.into());
-                winner = if order.are_equal(item, found.1) { (i, item) } else { winner };
+                let (item, kept) = vector.near_kept(i);
+                winner =
+                    if kept.has(0) && order.are_equal(item, found.1) { (i, item) } else { winner };
             }
             found = (first + u64::from(winner.0), winner.1);
         }
@@ -214,8 +236,8 @@ impl<T: Pod, P: Predicate<T>> Fold for Count<T, P> {
     const GIVES_INDEX: bool = true;
 
     #[inline(always)]
-    fn fold_vector(&self, items: &[T], _: u64) -> u64 {
-        map_reduce(items, |item| u32::from(self.0.test(item)), |a, b| a + b).into()
+    fn fold_vector(&self, items: &[T], kept: Kept, _: u64) -> u64 {
+        map_reduce(items, |i, item| u32::from(self.0.test(item) & kept.has(i)), |a, b| a + b).into()
     }
 
     fn neutral(&self) -> Option<u64> {
@@ -251,12 +273,15 @@ impl<T: Pod, X: Transform<T>, R: Reducer<X::Output>> Fold for Custom<T, X, R> {
     const COMMUTATIVE: bool = R::COMMUTATIVE;
     const ADDS_F32: bool = matches!(R::__ADDITION, Some(Addition { is_f32: true, .. }));
     const HAS_NEUTRAL: bool = false;
+    const FILTERS: bool = R::__ADDITION.is_some() || R::__RECODING.is_some();
 
     #[inline(always)]
-    fn fold_vector(&self, items: &[T], _: u64) -> X::Output {
+    fn fold_vector(&self, items: &[T], kept: Kept, _: u64) -> X::Output {
+        // An extreme may see its initial value any number of times.
+        let none = R::__ADDITION.map_or(self.initial, |addition| addition.zero);
         map_reduce(
             items,
-            |item| self.transform.apply(item),
+            |i, item| if kept.has(i) || !Self::FILTERS { self.transform.apply(item) } else { none },
             |left, right| self.combine(left, right),
         )
     }

@@ -17,7 +17,7 @@ pub use segmented::{Outputs, SegmentedReduce};
 use crate::arch::{math, thread};
 use crate::block;
 use crate::grid::Partials;
-use crate::launch::{Bounds, Kernel};
+use crate::launch::{Bounds, Holes, Kernel};
 use crate::memory::{SharedCarver, SpanMut, strided};
 use crate::tile::{Aligned, Counted, Source};
 use crate::warp::{self, LANES, join};
@@ -39,6 +39,7 @@ pub struct Reduce<I, F: Fold> {
 
 impl<I: Source<Item = F::Item>, F: Fold> Kernel for Reduce<I, F> {
     const BOUNDS: Bounds = Self::LAUNCH_BOUNDS;
+    const HOLES: Holes = Holes::filtered_if(F::FILTERS);
     type Shared = block::Reduce<F::Total>;
 
     fn carve(&self, carver: &mut SharedCarver) -> Self::Shared {
@@ -114,7 +115,8 @@ fn fold_warp_tiles<I: Source, F: Fold<Item = I::Item>>(
     };
     let ragged = |end: I, start: u64| {
         let lane = u64::from(warp::lane());
-        end.get(lane).map(|item| fold.fold_vector(&[item], origin + start + lane))
+        end.get_kept(lane)
+            .map(|(item, kept)| fold.fold_vector(&[item], kept, origin + start + lane))
     };
 
     // The only chain of any length is that of a lane's warp tiles, so that is where an `f32` sum needs `f64`.
@@ -130,7 +132,9 @@ fn fold_warp_tiles<I: Source, F: Fold<Item = I::Item>>(
         for v in 0..Aligned::<I>::VECTORS {
             total = absorb(
                 total,
-                loaded.with_vector(v, |items, first| fold.fold_vector(items, origin + first)),
+                loaded.with_vector(v, |items, first| {
+                    fold.fold_vector(items, loaded.kept(v), origin + first)
+                }),
             );
         }
     }

@@ -8,7 +8,7 @@ use super::teams::{IN_FLIGHT, fold_team};
 use crate::arch::thread;
 use crate::block;
 use crate::grid::Partials;
-use crate::launch::{Bounds, Kernel, Launch, Limits};
+use crate::launch::{Bounds, Holes, Kernel, Launch, Limits};
 use crate::memory::{SharedCarver, Temp};
 use crate::segments::Segments;
 use crate::tile::{Aligned, Shape, ShapeOf, Source};
@@ -53,6 +53,7 @@ impl<I: Source<Item = F::Item>, F: Fold> Kernel for RowReduce<I, F> {
             _ => 1,
         },
     };
+    const HOLES: Holes = Holes::filtered_if(F::FILTERS);
     type Shared = block::Reduce<F::Total>;
 
     fn carve(&self, carver: &mut SharedCarver) -> Self::Shared {

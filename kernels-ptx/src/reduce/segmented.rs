@@ -8,10 +8,10 @@ use super::Fold;
 use super::folds::map_reduce;
 use super::portions::{FEWEST_OF_WARP, fold_portions};
 use crate::arch::thread;
-use crate::launch::{Bounds, Kernel, Launch, Limits};
+use crate::launch::{Bounds, Holes, Kernel, Launch, Limits};
 use crate::memory::{IndexSpanMut, SharedCarver, SpanMut, Temp};
 use crate::segments::{Portion, Segments, Window, Windows};
-use crate::tile::{Aligned, Counted, Source};
+use crate::tile::{Aligned, Counted, Kept, Source};
 use crate::warp::{self, LANES};
 use bytemuck::Zeroable;
 
@@ -99,6 +99,7 @@ impl<I: Source<Item = F::Item>, F: Fold> Kernel for SegmentedReduce<I, F> {
             _ => 2,
         },
     };
+    const HOLES: Holes = Holes::filtered_if(F::FILTERS);
     type Shared = Window;
 
     fn carve(&self, carver: &mut SharedCarver) -> Window {
@@ -120,8 +121,12 @@ impl<I: Source<Item = F::Item>, F: Fold> SegmentedReduce<I, F> {
         let (input, cuts) = (self.input.source, &self.cuts);
         if warp::lane() == 0 {
             // Whatever the offsets hold, an operator is given only totals of real items.
-            let first =
-                || self.input.resolve().get(0).map(|item| self.fold.fold_vector(&[item], 0));
+            let first = || {
+                self.input
+                    .resolve()
+                    .get_kept(0)
+                    .map(|(item, kept)| self.fold.fold_vector(&[item], kept, 0))
+            };
             cuts.open.put(index, self.fold.neutral().or_else(first).unwrap_or(Zeroable::zeroed()));
             cuts.earlier.put(index, 0);
         }
@@ -230,8 +235,8 @@ impl<F: Fold> Fold for Totals<F> {
     const ADDS_F32: bool = F::ADDS_F32;
 
     #[inline(always)]
-    fn fold_vector(&self, totals: &[F::Total], _: u64) -> F::Total {
-        map_reduce(totals, |total| total, |left, right| self.combine(left, right))
+    fn fold_vector(&self, totals: &[F::Total], _: Kept, _: u64) -> F::Total {
+        map_reduce(totals, |_, total| total, |left, right| self.combine(left, right))
     }
 
     fn neutral(&self) -> Option<F::Total> {

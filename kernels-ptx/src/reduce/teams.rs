@@ -3,7 +3,7 @@
 use super::Fold;
 use crate::arch::thread;
 use crate::memory::strided;
-use crate::tile::{Items, Shape, ShapeOf, Source};
+use crate::tile::{Items, Kept, Shape, ShapeOf, Source};
 use crate::warp::{self, join};
 use bytemuck::Zeroable;
 
@@ -37,14 +37,17 @@ pub(super) fn fold_team<I: Source, F: Fold<Item = I::Item>, const VECTORS: bool>
     for start in strided(first, end, at_once * step) {
         thread::keep_rolled();
         let (left, mut loaded) = (end - start, Items::<I::Item, ShapeOf<I::Item>>::zeroed());
+        let mut kept = [Kept::ALL; IN_FLIGHT as usize];
         // The second half is often not needed at all.
         let (has, half) = (|i: u32| i == 0 || i * step < left, at_once.div_ceil(2));
         // SAFETY: the items are below the length, and a vector is aligned if the first is.
         let mut load = |i: u32| unsafe {
             match loaded.stretch_mut(i, width) {
                 _ if !has(i) => {}
-                into if VECTORS => items.read_vector(start.into(), i * step, into),
-                into => into[0] = items.read(start.into(), i * step),
+                into if VECTORS => {
+                    kept[i as usize] = items.read_vector(start.into(), i * step, into)
+                }
+                into => (into[0], kept[i as usize]) = items.read_kept(start.into(), i * step),
             }
         };
         (0..half).for_each(&mut load);
@@ -52,7 +55,11 @@ pub(super) fn fold_team<I: Source, F: Fold<Item = I::Item>, const VECTORS: bool>
             (half..at_once).for_each(&mut load);
         }
         let folded = |i: u32| {
-            fold.fold_vector(loaded.stretch(i, width), origin + u64::from(start + i * step))
+            fold.fold_vector(
+                loaded.stretch(i, width),
+                kept[i as usize],
+                origin + u64::from(start + i * step),
+            )
         };
         let further = |part, i: u32| if has(i) { combine(part, folded(i)) } else { part };
         let part = (1..half).fold(folded(0), further);

@@ -12,7 +12,7 @@ pub use heads::{Heads, OneRun, Runs, RunsOfNumbers};
 
 use crate::block;
 use crate::grid::{Share, Tile, TileStates, Tiling};
-use crate::launch::{Bounds, Kernel};
+use crate::launch::{Bounds, Holes, Kernel};
 use crate::memory::{self, SharedCarver, SpanMut};
 use crate::ops::{Recoded, Reducer, Transform};
 use crate::tile::{Counted, Flags, Items, Shape, Source, WarpTile};
@@ -98,6 +98,7 @@ where
     T: Pod,
 {
     const BOUNDS: Bounds = Self::LAUNCH_BOUNDS;
+    const HOLES: Holes = Holes::Whole;
     type Shared = Shared<T>;
 
     fn carve(&self, carver: &mut SharedCarver) -> Shared<T> {

@@ -23,7 +23,7 @@ pub use three_way::ThreeWays;
 use crate::arch::thread;
 use crate::block;
 use crate::grid::{LookBack, Share, Tile, TileStates, Tiling};
-use crate::launch::{Bounds, Kernel};
+use crate::launch::{Bounds, Holes, Kernel};
 use crate::memory::{self, SharedCarver, SpanMut};
 use crate::ops::Plus;
 use crate::tile::{Counted, Shape, Source};
@@ -61,6 +61,7 @@ impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Kernel
     for Select<K, V, R, S>
 {
     const BOUNDS: Bounds = Self::LAUNCH_BOUNDS;
+    const HOLES: Holes = Holes::filtered_if(Self::FILTERS);
     type Shared = Shared<S::Total, S::Staging>;
 
     fn carve(&self, carver: &mut SharedCarver) -> Self::Shared {
@@ -96,6 +97,8 @@ impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Kernel
 
 impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Select<K, V, R, S> {
     const HAS_TOTALS: bool = size_of::<S::Total>() != 0;
+    /// A dropped row would still be a neighbour, or a reject.
+    const FILTERS: bool = !R::READS_NEIGHBOUR && !S::TAKES_REJECTS;
 
     #[inline(always)]
     fn select(&self, mut shared: Shared<S::Total, S::Staging>, (keys, values): (K, V), tile: Tile) {
@@ -107,8 +110,10 @@ impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Select<K
 
         let (share, mut count) = (tile.share::<S::Shape>(), 0);
         for (offset, tile) in share.steps() {
-            let (key_items, value_items) = (block::load(&keys, &tile), block::load(&values, &tile));
-            let keep = tile.trim(self.rule.keep(&keys, &tile, &key_items));
+            let ((key_items, kept), (value_items, also_kept)) =
+                (block::load_kept(&keys, &tile), block::load_kept(&values, &tile));
+            let keep = self.rule.keep(&keys, &tile, &key_items);
+            let keep = tile.trim(if Self::FILTERS { keep & kept & also_kept } else { keep });
             let ranks = Ranks::new(keep, count);
             count = ranks.end();
             let step = Step { offset, tile, keys: key_items, values: value_items, keep, ranks };

@@ -125,7 +125,7 @@ impl<K: Number, const PAIRS: bool> RadixSort<K, PAIRS> {
             warp::index() * workers.count + workers.own,
         );
         if own == 0
-            && let Some(key) = keys.ragged_item()
+            && let Some((key, _)) = keys.ragged_item()
         {
             count(key);
             has_twins |= self.order.has_twins(key);

@@ -85,8 +85,10 @@ impl<K: Number> Expand<K> {
     /// Has one block sort a few bytes. Their runs are so short that each looks up its own value.
     fn sort(&self, Shared { counts, short_ends: ends, sum, .. }: Shared, len: u32) {
         let keys = Aligned::new(self.uncounted.part(0, len.into()));
-        let (loaded, ragged) =
-            (keys.load(warp::index().into()), keys.ragged_item().filter(|_| warp::index() == 0));
+        let (loaded, ragged) = (
+            keys.load(warp::index().into()),
+            keys.ragged_item().map(|(key, _)| key).filter(|_| warp::index() == 0),
+        );
         counts.set(thread::index(), 0);
         thread::barrier();
         let count = |key: K| {

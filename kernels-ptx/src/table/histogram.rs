@@ -5,7 +5,7 @@ use crate::histogram::{
 };
 use crate::image::{Image, ImageOf};
 use crate::launch::Kernel;
-use crate::memory::Span;
+use crate::tile::Hole;
 #[cfg(feature = "half")]
 use half::{bf16, f16};
 
@@ -13,7 +13,7 @@ family!($ "histogram", "table-histogram");
 
 /// Bins an array with `B` into the counters `C`.
 pub type Binning<B, C, const CHANNELS: usize> =
-    Histogram<Span<<B as Binner>::Sample>, B, C, CHANNELS>;
+    Histogram<Hole<<B as Binner>::Sample>, B, C, CHANNELS>;
 
 /// A binner whose histograms are built in.
 ///

@@ -88,6 +88,7 @@ macro_rules! family {
     };
 }
 
+pub mod expression;
 pub mod histogram;
 pub mod merge;
 pub mod reduce;
@@ -99,6 +100,7 @@ pub mod segmented_sort;
 pub mod select;
 pub mod sort;
 pub mod top_k;
+pub mod transform;
 
 use crate::number::Bits;
 

@@ -3,10 +3,10 @@
 use super::{addend, word};
 use crate::image::{Image, ImageOf};
 use crate::kinds::{CountIf, Reduce};
-use crate::memory::Span;
 use crate::number::{Number, SumOf};
 use crate::ops::{Extreme, Is, Plus};
 use crate::reduce::{self, First, FirstAndLast, FirstIndex, Fold};
+use crate::tile::Hole;
 
 family!($ "reduce", "table-reduce");
 
@@ -21,7 +21,7 @@ built_in! {
 }
 
 /// Folds an array with `F`.
-pub type Folding<F> = reduce::Reduce<Span<<F as Fold>::Item>, F>;
+pub type Folding<F> = reduce::Reduce<Hole<<F as Fold>::Item>, F>;
 
 /// Sums an array of `T` into an `S`.
 pub type Sum<T, S> = Folding<reduce::Sum<T, S>>;

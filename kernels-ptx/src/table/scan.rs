@@ -2,17 +2,17 @@
 
 use super::{addend, word};
 use crate::image::{Image, ImageOf};
-use crate::memory::Span;
 use crate::number::{Number, SumOf};
 use crate::ops::{Extreme, Plus, PlusOf, Unchanged, Widened};
 use crate::scan::{OneRun, RunsOfNumbers, Scan};
+use crate::tile::Hole;
 
 family!($ "scan", "table-scan");
 
 /// Scans an array of `T` into sums of type `S`.
-pub type Sum<T, S> = Scan<Span<T>, OneRun, Widened<S>, PlusOf<T>>;
-type SumByKey<T, S> = Scan<Span<T>, RunsOfNumbers, Widened<S>, PlusOf<T>>;
-type Extremes<T, H> = Scan<Span<T>, H, Unchanged, Extreme<T>>;
+pub type Sum<T, S> = Scan<Hole<T>, OneRun, Widened<S>, PlusOf<T>>;
+type SumByKey<T, S> = Scan<Hole<T>, RunsOfNumbers, Widened<S>, PlusOf<T>>;
+type Extremes<T, H> = Scan<Hole<T>, H, Unchanged, Extreme<T>>;
 
 const EXTREME: [Image; 4] = images!("scan_extreme", T in words => Extremes<T, OneRun>);
 const EXTREME_BY_KEY: [Image; 4] =

@@ -2,19 +2,19 @@
 
 use super::{addend, word};
 use crate::image::{Image, ImageOf};
-use crate::memory::Span;
 use crate::number::{Number, SumOf};
 use crate::ops::{Extreme, Is, Plus, Unchanged};
 use crate::reduce::{self, Count, Custom, First, FirstAndLast, FirstIndex, Fold, Sum};
 use crate::segments::Measure;
+use crate::tile::Hole;
 
 family!($ "segmented", "table-segmented");
 
 /// Folds each segment of an array with `F`.
-pub type Folding<F> = reduce::SegmentedReduce<Span<<F as Fold>::Item>, F>;
+pub type Folding<F> = reduce::SegmentedReduce<Hole<<F as Fold>::Item>, F>;
 
 /// Folds each row.
-pub type RowFolding<F> = reduce::RowReduce<Span<<F as Fold>::Item>, F>;
+pub type RowFolding<F> = reduce::RowReduce<Hole<<F as Fold>::Item>, F>;
 
 /// The images of both.
 pub type Both<F> = (ImageOf<Folding<F>>, ImageOf<RowFolding<F>>);

@@ -3,16 +3,16 @@
 use super::{addend, word};
 use crate::image::ImageOf;
 use crate::kinds::SegmentedScan;
-use crate::memory::Span;
 use crate::number::{Number, SumOf};
 use crate::ops::{Extreme, Plus, PlusOf, Widened};
 use crate::scan::Scan;
 use crate::segments::{Mark, Marks};
+use crate::tile::Hole;
 
 family!($ "segmented_scan", "table-segmented_scan");
 
 /// Scans the segments of an array of `T` into sums of type `S`.
-pub type Sum<T, S> = Scan<Span<T>, Marks, Widened<S>, PlusOf<T>>;
+pub type Sum<T, S> = Scan<Hole<T>, Marks, Widened<S>, PlusOf<T>>;
 
 built_in! {
     impl<T: SumOf<T>> SegmentedScan<T> for Plus = sum::<T, T>().image();

@@ -6,10 +6,10 @@ use crate::kinds::{
     PartitionFlaggedIf, PartitionIf, ReduceByKey, SelectFlaggedIf, SelectIf, SelectIndices,
     SelectUnique, SelectUniqueByKey, SumByKey,
 };
-use crate::memory::Span;
 use crate::number::{Number, SumOf};
 use crate::ops::{Extreme, Is, Plus};
 use crate::select::{AsRecords, FirstOfRun, Passes, Select, Values, WithKeys};
+use crate::tile::Hole;
 use crate::tile::Unread;
 use bytemuck::Pod;
 
@@ -43,7 +43,7 @@ const fn is_record<T>() -> bool {
 }
 
 /// The twin of a select over keys `K`, with the rule `R` and the sink `S` of values `V`, that moves those as records.
-pub type OfRecords<K, V, R, S> = Select<Span<K>, Unread, R, <S as AsRecords<K, V>>::Records>;
+pub type OfRecords<K, V, R, S> = Select<Hole<K>, Unread, R, <S as AsRecords<K, V>>::Records>;
 
 const SELECT_IF: [Image; 4] = images!("select_if", T in words => SelectIf<T, Is<T>>);
 const FLAGGED_IF: [[Image; 6]; 4] =

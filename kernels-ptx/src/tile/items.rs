@@ -1,7 +1,7 @@
 //! The items that a thread holds in registers.
 
 use super::shape::LANE_BYTES;
-use super::{Flags, Shape};
+use super::{Flags, Kept, Shape};
 use crate::arch::math;
 use bytemuck::{Pod, cast};
 use core::marker::PhantomData;
@@ -137,6 +137,21 @@ impl<T: Pod, S: Shape> Items<T, S> {
                 _ => math::opaque(word),
             };
         }
+    }
+
+    /// Sets vector `v` item by item, and returns which of those are kept.
+    #[inline(always)]
+    pub(crate) fn set_kept(&mut self, v: u32, item: impl Fn(u32) -> (T, Kept)) -> Kept {
+        let mut kept = Kept::ALL;
+        self.set_vector(
+            v,
+            &Vector::from_fn(|i| {
+                let (item, own) = item(i);
+                kept = kept.followed_by(i, own);
+                item
+            }),
+        );
+        kept
     }
 
     /// Stretch `index` of those that are `len` items long, whatever the shape.

@@ -6,6 +6,7 @@
 
 mod aligned;
 mod flags;
+mod hole;
 mod items;
 mod length;
 mod rows;
@@ -17,6 +18,7 @@ mod warp_tile;
 
 pub(crate) use aligned::Aligned;
 pub use flags::Flags;
+pub use hole::{Hole, Kept};
 pub use items::Items;
 pub(crate) use items::Vector;
 pub use length::Length;

@@ -1,6 +1,6 @@
 //! What a kernel reads from.
 
-use super::{Items, Shape};
+use super::{Items, Kept, MOST_VECTORS, Shape};
 use crate::arch::{global, thread};
 use crate::memory::{LINE, Span, strided, widest_access};
 use bytemuck::Pod;
@@ -47,18 +47,46 @@ pub trait Source: Copy + 'static {
     /// The index must be below [`Self::items`].
     unsafe fn read(&self, first: u64, offset: u32) -> Self::Item;
 
+    /// The same, and whether it is kept.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::read`].
+    #[inline(always)]
+    #[track_caller]
+    unsafe fn read_kept(&self, first: u64, offset: u32) -> (Self::Item, Kept) {
+        // SAFETY: the caller's promise.
+        (unsafe { self.read(first, offset) }, Kept::ALL)
+    }
+
     /// Consecutive items.
     ///
     /// # Safety
     ///
     /// Their indices must be below [`Self::items`], and the first aligned for this many.
-    unsafe fn read_vector(&self, first: u64, offset: u32, into: &mut [Self::Item]);
+    unsafe fn read_vector(&self, first: u64, offset: u32, into: &mut [Self::Item]) -> Kept;
 
     /// Item `index`, if there is one.
     #[track_caller]
     fn get(&self, index: u64) -> Option<Self::Item> {
         // SAFETY: the index was just checked.
         if index < self.items() { Some(unsafe { self.read(index, 0) }) } else { None }
+    }
+
+    /// The same, and whether it is kept.
+    #[track_caller]
+    fn get_kept(&self, index: u64) -> Option<(Self::Item, Kept)> {
+        // SAFETY: the index was just checked.
+        if index < self.items() { Some(unsafe { self.read_kept(index, 0) }) } else { None }
+    }
+
+    /// Item `place` of a source that is shorter than 2^32, or its last one; and whether that is kept.
+    #[inline(always)]
+    #[track_caller]
+    fn near_kept(&self, place: u32) -> (Self::Item, Kept) {
+        assert!(self.items() as u32 != 0);
+        // SAFETY: the place is below the length.
+        unsafe { self.read_kept(0, place.min(self.items() as u32 - 1)) }
     }
 
     /// Item `index`, or the last one. With no branch, several of these are in flight at once.
@@ -82,7 +110,7 @@ pub trait Source: Copy + 'static {
 }
 
 impl<T: Pod, S: Shape> Items<T, S> {
-    /// Reads vector `v` whole, from `first + offset(v)`.
+    /// Reads vector `v` whole, from `first + offset(v)`, with which of its items are kept.
     ///
     /// # Safety
     ///
@@ -93,13 +121,13 @@ impl<T: Pod, S: Shape> Items<T, S> {
         source: &impl Source<Item = T>,
         first: u64,
         offset: impl Fn(u32) -> u32,
-    ) -> Self {
-        let mut items = Self::zeroed();
+    ) -> (Self, [Kept; MOST_VECTORS]) {
+        let (mut items, mut kept) = (Self::zeroed(), [Kept::ALL; _]);
         for v in 0..S::VECTORS {
             // SAFETY: the caller's promise.
-            unsafe { source.read_vector(first, offset(v), items.packed_mut(v)) };
+            kept[v as usize] = unsafe { source.read_vector(first, offset(v), items.packed_mut(v)) };
         }
-        items
+        (items, kept)
     }
 }
 
@@ -149,10 +177,11 @@ impl<T: Pod> Source for Span<T> {
 
     #[inline(always)]
     #[track_caller]
-    unsafe fn read_vector(&self, first: u64, offset: u32, into: &mut [T]) {
+    unsafe fn read_vector(&self, first: u64, offset: u32, into: &mut [T]) -> Kept {
         let (start, bytes) = (self.start().offset(first, offset), bytemuck::cast_slice_mut(into));
         // SAFETY: the caller's promise puts the items in the span, and aligns them to this access.
-        unsafe { global::read(start.address, bytes, widest_access(bytes.len())) }
+        unsafe { global::read(start.address, bytes, widest_access(bytes.len())) };
+        Kept::ALL
     }
 }
 
@@ -185,7 +214,9 @@ impl Source for Absent {
 
     unsafe fn read(&self, _: u64, _: u32) {}
 
-    unsafe fn read_vector(&self, _: u64, _: u32, _: &mut [()]) {}
+    unsafe fn read_vector(&self, _: u64, _: u32, _: &mut [()]) -> Kept {
+        Kept::ALL
+    }
 }
 
 /// An array that a kernel only measures and prefetches here, and whose items it moves by other means. It yields `()`.
@@ -235,7 +266,9 @@ impl Source for Unread {
 
     unsafe fn read(&self, _: u64, _: u32) {}
 
-    unsafe fn read_vector(&self, _: u64, _: u32, _: &mut [()]) {}
+    unsafe fn read_vector(&self, _: u64, _: u32, _: &mut [()]) -> Kept {
+        Kept::ALL
+    }
 }
 
 /// Another source's items, `N` at a time.
@@ -248,6 +281,19 @@ pub struct Grouped<S, const N: usize> {
 impl<S: Source, const N: usize> Grouped<S, N> {
     pub(crate) fn new(source: S) -> Self {
         Self { source, len: source.items() / N as u64 }
+    }
+
+    /// The group of a `source` that begins at its item `first + offset`. Only a group of one can be dropped.
+    ///
+    /// # Safety
+    ///
+    /// The source must have all its items.
+    #[inline(always)]
+    pub(crate) unsafe fn read_group(source: &S, first: u64, offset: u32) -> ([S::Item; N], Kept) {
+        // SAFETY: the caller's promise.
+        let items: [_; N] =
+            core::array::from_fn(|i| unsafe { source.read_kept(first, offset + i as u32) });
+        (core::array::from_fn(|i| items[i].0), if N == 1 { items[0].1 } else { Kept::ALL })
     }
 }
 
@@ -278,16 +324,22 @@ impl<S: Source, const N: usize> Source for Grouped<S, N> {
 
     #[inline(always)]
     unsafe fn read(&self, first: u64, offset: u32) -> Self::Item {
-        let (first, offset) = (first.wrapping_mul(N as u64), offset * N as u32);
-        // SAFETY: the group is within the length, and so are its items.
-        core::array::from_fn(|i| unsafe { self.source.read(first, offset + i as u32) })
+        // SAFETY: the caller's promise.
+        unsafe { self.read_kept(first, offset).0 }
     }
 
     #[inline(always)]
-    unsafe fn read_vector(&self, first: u64, offset: u32, into: &mut [Self::Item]) {
+    unsafe fn read_kept(&self, first: u64, offset: u32) -> (Self::Item, Kept) {
+        // SAFETY: the group is within the length, and so are its items.
+        unsafe { Self::read_group(&self.source, first.wrapping_mul(N as u64), offset * N as u32) }
+    }
+
+    #[inline(always)]
+    unsafe fn read_vector(&self, first: u64, offset: u32, into: &mut [Self::Item]) -> Kept {
         let (first, offset) = (first.wrapping_mul(N as u64), offset * N as u32);
         // SAFETY: as above, and `is_aligned` asked the source about just these items.
-        unsafe { self.source.read_vector(first, offset, into.as_flattened_mut()) }
+        let kept = unsafe { self.source.read_vector(first, offset, into.as_flattened_mut()) };
+        if N == 1 { kept } else { Kept::ALL }
     }
 }
 

@@ -131,7 +131,7 @@ impl<K: Number> Nth<K> {
         };
         let (keys, warps) = (Aligned::new(keys), THREADS / LANES);
         let own_warp = thread::block_index() * warps + warp::index();
-        keys.ragged_item().filter(|_| own_warp == 0).into_iter().for_each(count);
+        keys.ragged_item().filter(|_| own_warp == 0).into_iter().for_each(|(key, _)| count(key));
         for index in
             strided(own_warp.into(), keys.warp_tiles(), (thread::grid_size() * warps).into())
         {

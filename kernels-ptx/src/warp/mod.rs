@@ -1,6 +1,7 @@
 //! Collectives of the 32 lanes of a warp. All of them must make each call. None uses shared memory.
 
 mod expand;
+mod frequent;
 mod peers;
 mod rank;
 mod reduce;
@@ -10,6 +11,7 @@ mod shuffle;
 mod sort;
 
 pub(crate) use expand::expand;
+pub(crate) use frequent::combine_frequent;
 pub(crate) use peers::peers;
 pub use rank::Ranks;
 pub(crate) use reduce::{all_reduce, join, reduce};

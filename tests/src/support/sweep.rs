@@ -27,8 +27,9 @@ pub fn unreached(family: &str, checks: Vec<Check<warpfold::Emulator>>) -> Vec<St
     let shipped =
         std::fs::read_dir(format!("{}/../kernels-ptx/ptx/{family}", env!("CARGO_MANIFEST_DIR")))
             .unwrap();
-    let names =
-        shipped.map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned());
+    let names = shipped.filter_map(|file| {
+        Some(file.unwrap().file_name().to_str()?.strip_suffix(".ptx")?.to_owned())
+    });
     let launched = emulator.__launched();
     let missed: std::collections::BTreeSet<_> =
         names.filter(|name| !launched.contains(name.as_str())).collect();

@@ -5,13 +5,14 @@ mod registers;
 use crate::family::Family;
 use crate::shell::{root, work_folder};
 use crate::tools;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use warpfold_build::device::DeviceCrate;
+use warpfold_build::ptx::Module;
 use warpfold_build::ptxas::{HARMLESS_BYTES, stack_bytes};
 
 const ARCHITECTURES: [&str; 4] = ["sm_75", "sm_80", "sm_90", "sm_120"];
@@ -39,6 +40,9 @@ const TIGHT: [(&str, &[&str], u32); 14] = [
     ("flagged_records_", &["sm_75"], 24),
     ("partition_records_", &["sm_75"], 24),
 ];
+
+/// The file of all operations of expressions. The tests assemble them, in the kernels that they are pasted into.
+const FRAGMENTS: &str = "operations.txt";
 
 /// PTX by file name.
 type Files = BTreeMap<String, String>;
@@ -88,12 +92,32 @@ fn compile(family: Family) -> Result<Files> {
         modules: Vec::new(),
         rust_src: Some(tools::rust_src()?),
     };
-    Ok(device
+    let (operations, kernels): (Vec<_>, _) = device
         .build()?
         .modules
         .into_iter()
+        .partition(|module| module.name.starts_with("operation "));
+    let mut files: Files = kernels
+        .into_iter()
         .map(|module| (module.name + ".ptx", registers::reused(&module.text)))
-        .collect())
+        .collect();
+    if !operations.is_empty() {
+        let fragments = operations.iter().map(fragment).collect::<Result<Vec<_>>>()?;
+        files.insert(FRAGMENTS.into(), fragments.join("\n\n") + "\n");
+    }
+    Ok(files)
+}
+
+/// An operation's name and its body, which must stand alone to be pasted into any kernel.
+fn fragment(Module { name, text, .. }: &Module) -> Result<String> {
+    let body = text.split_once("\n{\n").and_then(|(_, body)| body.strip_suffix("\n}\n"));
+    let body = body.with_context(|| format!("{name} has no body"))?;
+    if let Some(word) =
+        ["symbol", "warpfold", ".local", "trap"].into_iter().find(|word| body.contains(word))
+    {
+        bail!("{name} has `{word}`");
+    }
+    Ok(format!("{name}\n{}", body.strip_suffix("\nret;").unwrap_or(body)))
 }
 
 fn read(folder: &Path) -> Result<Files> {
@@ -141,6 +165,7 @@ fn assemble(folder: &Path, files: &Files) -> Result<()> {
     };
     let problems: Vec<_> = files
         .par_iter()
+        .filter(|(name, _)| *name != FRAGMENTS)
         .filter_map(|(name, text)| problem(name, text).transpose())
         .collect::<Result<_>>()?;
     ensure!(problems.is_empty(), "{}", problems.join("\n"));

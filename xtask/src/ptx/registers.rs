@@ -35,6 +35,10 @@ fn class(word: &str) -> Option<&str> {
 
 /// Whether `line` always sets a `register` that it names, and does not read it.
 fn sets(line: &str, register: &str) -> bool {
+    // A hole has two instructions on its line.
+    if let Some((first, second)) = line.split_once("; mov").filter(|_| line.contains("/*hole")) {
+        return sets(first, register) || sets(second.split(';').next().unwrap_or(""), register);
+    }
     let Some((opcode, operands)) = line.split_once(' ') else { return false };
     let results = operands.split(if operands.starts_with('{') { '}' } else { ',' }).next();
     let only_reads = ["@", "{", "bar", "br", "call"].iter().any(|start| opcode.starts_with(start));

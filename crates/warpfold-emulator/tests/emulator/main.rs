@@ -14,7 +14,14 @@ fn run(seed: u64, kernel: impl Fn(u64)) -> Result<(), Fault> {
         Region { address, bytes: 32, writable: true },
         Region { address: address + 32, bytes: 8, writable: false },
     ];
-    let launch = Launch { blocks: 4, threads: 64, shared_bytes: 16, regions: &regions, seed };
+    let launch = Launch {
+        blocks: 4,
+        threads: 64,
+        shared_bytes: 16,
+        regions: &regions,
+        computed: &|_, _, _| None,
+        seed,
+    };
     // SAFETY: both regions lie in `words`, which outlives the launch.
     unsafe { launch.run(&|| kernel(address)) }
 }

@@ -1,7 +1,9 @@
 //! The back end that runs the kernels' source on the CPU.
 
 use super::{Backend, Stream};
-use crate::device::{Adapter, Device, Guests, Opened, RawCode, RawFunction, Region, lock};
+use crate::device::{
+    Adapter, Device, Guests, Lease, Opened, Parameters, RawCode, RawFunction, Region, Splicer, lock,
+};
 use crate::{Error, Result};
 use std::alloc::{self, Layout};
 use std::collections::{BTreeMap, BTreeSet};
@@ -41,7 +43,11 @@ pub struct Emulator {
 struct Context {
     allocations: Mutex<BTreeMap<u64, Layout>>,
     launched: Mutex<BTreeSet<&'static str>>,
+    witness: OnceLock<Box<Witness>>,
 }
+
+/// Is shown the name of each kernel that is spliced, and what does that to its PTX.
+type Witness = dyn Fn(&str, &Splicer<'_>) + Send + Sync;
 
 /// Few multiprocessors and little private state, so that small inputs take the paths that large ones take on a
 /// GPU.
@@ -83,6 +89,12 @@ impl Emulator {
     #[doc(hidden)]
     pub fn __launched(&self) -> BTreeSet<&'static str> {
         lock(&self.context.launched).clone()
+    }
+
+    /// Sets that once, for the test that assembles what a GPU would be given.
+    #[doc(hidden)]
+    pub fn __witness_splices(&self, witness: Box<Witness>) {
+        self.context.witness.get_or_init(|| witness);
     }
 }
 
@@ -160,7 +172,19 @@ impl Device for Emulated {
     }
 
     fn load(&self, code: RawCode) -> Result<RawFunction> {
-        Ok(RawFunction { code, handle: 0 })
+        Ok(RawFunction { code, handle: 0, is_spliced: false })
+    }
+
+    fn load_spliced(
+        &self,
+        code: RawCode,
+        _: &[u8],
+        splice: &Splicer<'_>,
+    ) -> Result<(RawFunction, Lease)> {
+        if let Some(witness) = self.emulator.context.witness.get() {
+            witness(code.name, splice);
+        }
+        Ok((RawFunction { code, handle: 0, is_spliced: true }, Lease::default()))
     }
 
     fn allocate(&self, bytes: usize) -> Result<u64> {
@@ -189,7 +213,7 @@ impl Device for Emulated {
         &self,
         function: RawFunction,
         geometry: Geometry,
-        parameter: *const u8,
+        Parameters { own: parameter, computed, .. }: Parameters<'_>,
         regions: &[Region],
     ) -> Result<()> {
         self.synchronize()?;
@@ -204,7 +228,7 @@ impl Device for Emulated {
 
         let seed =
             self.emulator.seed.rotate_left(32) ^ self.launches.fetch_add(1, Ordering::Relaxed);
-        let launch = Launch { blocks, threads, shared_bytes, regions, seed };
+        let launch = Launch { blocks, threads, shared_bytes, regions, computed, seed };
         // SAFETY: the regions are live allocations, and the caller vouches for the parameter.
         match panic::catch_unwind(AssertUnwindSafe(|| unsafe { launch.run(&|| kernel(parameter)) }))
         {

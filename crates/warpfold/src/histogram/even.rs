@@ -3,6 +3,7 @@
 use super::launch::{Kernels, accumulating, of_channel};
 use super::sample::even_bins;
 use super::{BinRange, Counter, DeviceHistogram, Layout, Sample};
+use crate::fusion::for_input;
 use crate::plan::{Plan, plan};
 use crate::{Backend, Input, Output, Queue, Result, Temp};
 
@@ -69,6 +70,7 @@ impl<B: Backend> DeviceHistogram<B> {
 
 impl<B: Backend, T: Sample, C: Counter> HistogramEven<B, T, C> {
     accumulating!();
+    for_input!(samples: T);
 
     /// Enqueues the histogram. `histogram` has one counter for each bin.
     pub fn run(
@@ -90,6 +92,7 @@ impl<B: Backend, T: Sample, C: Counter, const CHANNELS: usize, const ACTIVE: usi
     MultiHistogramEven<B, T, C, CHANNELS, ACTIVE>
 {
     accumulating!();
+    for_input!(samples: T);
 
     /// Enqueues the histograms, each over its own range.
     pub fn run(
@@ -135,11 +138,16 @@ impl<B: Backend> Queue<B> {
         bins: [usize; ACTIVE],
         ranges: [impl BinRange<T>; ACTIVE],
     ) -> Result<[Vec<u64>; ACTIVE]> {
-        let plan = DeviceHistogram::multi_histogram_even::<T, u64, CHANNELS, ACTIVE>(
-            self,
-            self.capacity(samples)?,
-            bins,
-        )?;
-        self.counts_of(bins, |temp, histograms| plan.run(temp, samples, layout, histograms, ranges))
+        self.reporting(|queue| {
+            let plan = DeviceHistogram::multi_histogram_even::<T, u64, CHANNELS, ACTIVE>(
+                queue,
+                queue.capacity(samples)?,
+                bins,
+            )?
+            .for_input(samples)?;
+            queue.counts_of(bins, |temp, histograms| {
+                plan.run(temp, samples, layout, histograms, ranges)
+            })
+        })
     }
 }

@@ -4,6 +4,7 @@ use super::sample::{Tiers, even_bins};
 use super::{Counter, Layout, Sample};
 use crate::call::{Call, InputSpan};
 use crate::device::{Code, Entered, Function};
+use crate::fusion::{self, Splice};
 use crate::plan::Plan;
 use crate::{Backend, Error, Input, Number, Output, Queue, Result, Temp, TempStorage, ViewMut};
 use warpfold_kernels::histogram::{
@@ -13,7 +14,7 @@ use warpfold_kernels::histogram::{
 use warpfold_kernels::memory::{Span, SpanMut};
 use warpfold_kernels::number::Bits;
 use warpfold_kernels::table::histogram::{self as table, Binning, Histograms};
-use warpfold_kernels::tile::Counted;
+use warpfold_kernels::tile::{Counted, Hole};
 
 /// What errors call one channel's argument, where `ACTIVE` channels are counted.
 macro_rules! of_channel {
@@ -64,6 +65,29 @@ pub(crate) struct Kernels<H: Tiers, const CHANNELS: usize, const ACTIVE: usize> 
     general: Variants<H::General, CHANNELS>,
 }
 
+impl<H: Histograms, const CHANNELS: usize> fusion::Kernels for Variants<H, CHANNELS> {
+    fn each(&mut self, splice: &mut Splice<'_>) -> Result<()> {
+        self.private.each(splice)?;
+        self.sliced.each(splice).and_then(|()| self.cached.each(splice))
+    }
+}
+
+impl<H: Tiers, const CHANNELS: usize, const ACTIVE: usize> fusion::Kernels
+    for Kernels<H, CHANNELS, ACTIVE>
+{
+    fn each(&mut self, splice: &mut Splice<'_>) -> Result<()> {
+        self.fast.each(splice).and_then(|()| self.general.each(splice))
+    }
+}
+
+pub(super) fn check_bins(bins: usize) -> Result<()> {
+    if (1..=MAX_BINS).contains(&bins) {
+        Ok(())
+    } else {
+        Err(Error::invalid("bins", bins, format!("from 1 to {MAX_BINS}")))
+    }
+}
+
 impl<B: Backend, H: Tiers, const CHANNELS: usize, const ACTIVE: usize>
     Plan<B, Kernels<H, CHANNELS, ACTIVE>>
 {
@@ -78,9 +102,7 @@ impl<B: Backend, H: Tiers, const CHANNELS: usize, const ACTIVE: usize>
                 "a pixel has 1 to 4 channels, of which 1 to all are counted"
             )
         };
-        if let Some(bad) = bins.iter().find(|bins| !(1..=MAX_BINS).contains(bins)) {
-            return Err(Error::invalid("bins", bad, format!("from 1 to {MAX_BINS}")));
-        }
+        bins.into_iter().try_for_each(check_bins)?;
         if size_of::<C>() == 4 && max_items / CHANNELS > u32::MAX as usize {
             return Err(Error::invalid(
                 "max_items",
@@ -164,7 +186,7 @@ impl<B: Backend, T: Sample, const CHANNELS: usize> Run<'_, '_, B, T, CHANNELS> {
         binners: [Option<(H, u32)>; CHANNELS],
     ) -> Result<()> {
         const { assert!(size_of::<T>() == size_of::<H::Sample>()) };
-        let input = Counted { source: self.input.source.cast(), count: self.input.count };
+        let input = Counted { source: self.input.source.cast(), count: self.input.count }.hole();
         let limits = self.call.resources().0;
         let work = Work::new(limits, (input, self.rows), binners);
         // SAFETY: the caller's promise.
@@ -183,7 +205,7 @@ impl<B: Backend, T: Sample, const CHANNELS: usize> Run<'_, '_, B, T, CHANNELS> {
     unsafe fn counted<H: Histograms, C: Counters>(
         &mut self,
         function: Option<Function<Binning<H, C, CHANNELS>>>,
-        work: Work<Span<H::Sample>, H, CHANNELS>,
+        work: Work<Hole<H::Sample>, H, CHANNELS>,
     ) -> Result<()> {
         let function = function.expect("the plan loaded all that its bins can need");
         let (limits, temp) = self.call.resources();

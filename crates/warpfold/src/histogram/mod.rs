@@ -10,6 +10,7 @@ mod launch;
 mod layout;
 mod range;
 mod sample;
+mod weighted;
 
 pub use edges::BinEdges;
 pub use even::{HistogramEven, MultiHistogramEven};
@@ -17,6 +18,7 @@ pub(crate) use launch::ValueCounts;
 pub use layout::Layout;
 pub use range::{HistogramRange, MultiHistogramRange};
 pub use sample::{BinRange, Level, Sample};
+pub use weighted::{Total, WeightedHistogram};
 
 use crate::Number;
 use std::marker::PhantomData;

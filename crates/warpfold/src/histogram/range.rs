@@ -3,6 +3,7 @@
 use super::edges::Given;
 use super::launch::{Kernels, accumulating, of_channel, try_map};
 use super::{BinEdges, Counter, DeviceHistogram, Layout, Level, Sample};
+use crate::fusion::for_input;
 use crate::plan::{Plan, plan};
 use crate::{Backend, Input, Output, Queue, Result, Temp};
 
@@ -67,6 +68,7 @@ impl<B: Backend> DeviceHistogram<B> {
 
 impl<B: Backend, T: Sample, C: Counter> HistogramRange<B, T, C> {
     accumulating!();
+    for_input!(samples: T);
 
     /// Enqueues the histogram. `histogram` has one counter for each bin.
     pub fn run(
@@ -89,6 +91,7 @@ impl<B: Backend, T: Sample, C: Counter, const CHANNELS: usize, const ACTIVE: usi
     MultiHistogramRange<B, T, C, CHANNELS, ACTIVE>
 {
     accumulating!();
+    for_input!(samples: T);
 
     /// Enqueues the histograms, each with its own edges.
     pub fn run(
@@ -130,15 +133,18 @@ impl<B: Backend> Queue<B> {
         layout: Layout,
         edges: [&[impl Level<T>]; ACTIVE],
     ) -> Result<[Vec<u64>; ACTIVE]> {
-        let edges = try_map(edges, |edges| self.bin_edges(edges))?;
-        let bins = edges.each_ref().map(BinEdges::bins);
-        let plan = DeviceHistogram::multi_histogram_range::<T, u64, CHANNELS, ACTIVE>(
-            self,
-            self.capacity(samples)?,
-            bins,
-        )?;
-        self.counts_of(bins, |temp, histograms| {
-            plan.run(temp, samples, layout, histograms, edges.each_ref())
+        self.reporting(|queue| {
+            let edges = try_map(edges, |edges| queue.bin_edges(edges))?;
+            let bins = edges.each_ref().map(BinEdges::bins);
+            let plan = DeviceHistogram::multi_histogram_range::<T, u64, CHANNELS, ACTIVE>(
+                queue,
+                queue.capacity(samples)?,
+                bins,
+            )?
+            .for_input(samples)?;
+            queue.counts_of(bins, |temp, histograms| {
+                plan.run(temp, samples, layout, histograms, edges.each_ref())
+            })
         })
     }
 }

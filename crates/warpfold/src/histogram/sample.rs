@@ -8,6 +8,7 @@ use warpfold_kernels::histogram::{
 };
 use warpfold_kernels::number::{Float, WordOf};
 use warpfold_kernels::ops::Order;
+use warpfold_kernels::table::expression::Weighs;
 use warpfold_kernels::table::histogram::Histograms;
 
 /// A type that can be binned. Each [`Number`] type is one, but generic code has to name this bound. This trait
@@ -57,7 +58,7 @@ impl<T: Sample, L: Level<T>> Bounds<T> for RangeInclusive<L> {
 pub trait Binning: Number {
     /// Holds every value of the type, and every level.
     type __Bound: Copy + PartialOrd + Debug;
-    type __Even: Tiers;
+    type __Even: Weighing;
     /// The unsigned type of the same size.
     type __Unsigned: Number<__Word = WordOf<Self>>;
     type __Search: Histograms;
@@ -108,6 +109,11 @@ pub trait Tiers: Copy + 'static {
         0
     }
 }
+
+/// Bins that a weighted histogram can have.
+pub trait Weighing: Tiers<Fast: Weighs, General: Weighs> {}
+
+impl<H: Tiers<Fast: Weighs, General: Weighs>> Weighing for H {}
 
 impl Tiers for IntegerBins<u8> {
     type Fast = Self::General;

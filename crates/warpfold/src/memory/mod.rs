@@ -8,8 +8,8 @@ mod view;
 
 pub(crate) use allocation::Allocation;
 pub use buffer::Buffer;
-pub use counted::Counted;
 pub(crate) use counted::check_count;
+pub use counted::{Counted, CountedMut};
 #[cfg(any(feature = "cust", feature = "cudarc-019"))]
 pub(crate) use temp::borrowed_temp;
 pub use temp::{Temp, TempStorage};
@@ -17,10 +17,11 @@ pub use view::{View, ViewMut};
 
 use crate::Result;
 use crate::device::Backend;
+use crate::fusion::Computed;
 use std::marker::PhantomData;
 
 /// Device memory that a call reads: a [`Buffer`], a [`View`] or [`ViewMut`], a [`Counted`], or a buffer
-/// of the back end's own library. This trait is sealed.
+/// of the back end's own library. Many calls also take an [`Expr`](crate::Expr). This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not device memory of `{B}` that holds `{T}`",
     note = "check the item type and the back end; host data goes to the device through `Queue::upload`"
@@ -31,6 +32,11 @@ pub trait Input<B: Backend, T> {
 
     #[doc(hidden)]
     fn __lend<'a>(&'a self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>>;
+
+    #[doc(hidden)]
+    fn __computed(&self) -> Option<Computed<'_, B>> {
+        None
+    }
 }
 
 /// Device memory that a call writes: a [`Buffer`], a [`ViewMut`], or a buffer of the back end's own

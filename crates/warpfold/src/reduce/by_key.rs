@@ -2,6 +2,7 @@
 
 use super::DeviceReduce;
 use crate::device::{Function, code};
+use crate::fusion::{for_input, spliced};
 use crate::plan::{Plan, plan};
 use crate::select::launch::Run;
 use crate::{
@@ -10,8 +11,8 @@ use crate::{
 };
 use bytemuck::{Pod, Zeroable};
 use warpfold_kernels::kinds;
-use warpfold_kernels::memory::Span;
 use warpfold_kernels::select::{FirstOfRun, Select, Totals, WithKeys};
+use warpfold_kernels::tile::Hole;
 
 plan! {
     /// The plan of [`DeviceReduce::reduce_by_key`].
@@ -72,6 +73,8 @@ impl<B: Backend> DeviceReduce<B> {
 }
 
 impl<B: Backend, K: Key, V: Pod, R: Reducer<V>> ReduceByKey<B, K, V, R> {
+    for_input!(keys: K, values: V; [keys, values] spliced);
+
     /// Enqueues the reduction, which writes the first key and the total of each run. `values` is as long as
     /// `keys`, and `num_runs` is one item. An output that is too short is filled.
     #[expect(clippy::too_many_arguments, reason = "these are CUB's, in its order")]
@@ -90,6 +93,8 @@ impl<B: Backend, K: Key, V: Pod, R: Reducer<V>> ReduceByKey<B, K, V, R> {
 }
 
 impl<B: Backend, K: Key, V: Number, S: SumOf<V>> SumByKey<B, K, V, S> {
+    for_input!(keys: K, values: V; [keys, values] spliced);
+
     /// Enqueues the sums, as [`ReduceByKey::run`] does.
     pub fn run(
         &self,
@@ -109,7 +114,7 @@ impl<B: Backend, K: Key, V: Number, S: SumOf<V>> SumByKey<B, K, V, S> {
     }
 }
 
-type Kernel<K, V, T, R, X> = Select<Span<K>, Span<V>, FirstOfRun, WithKeys<K, Totals<T, R, X>>>;
+type Kernel<K, V, T, R, X> = Select<Hole<K>, Hole<V, 1>, FirstOfRun, WithKeys<K, Totals<T, R, X>>>;
 
 impl<B: Backend, K: Key, V: Pod, T: Pod, R: Reducer<T>, X: Transform<V, Output = T>>
     Plan<B, Function<Kernel<K, V, T, R, X>>>
@@ -146,12 +151,15 @@ impl<B: Backend> Queue<B> {
     where
         K: Key + Compiled<kind::SumByKey, V, S>,
     {
-        let plan = DeviceReduce::sum_by_key(self, self.capacity(keys)?)?;
-        self.selection_by_key(
-            plan.max_items(),
-            plan.temp_storage_bytes(),
-            |temp, output, totals, count| plan.run(temp, keys, values, output, totals, count),
-        )
+        self.reporting(|queue| {
+            let plan =
+                DeviceReduce::sum_by_key(queue, queue.capacity(keys)?)?.for_inputs(keys, values)?;
+            queue.selection_by_key(
+                plan.max_items(),
+                plan.temp_storage_bytes(),
+                |temp, output, totals, count| plan.run(temp, keys, values, output, totals, count),
+            )
+        })
     }
 
     /// [`DeviceReduce::reduce_by_key`] in one call: the first key and the total of each run.
@@ -164,13 +172,16 @@ impl<B: Backend> Queue<B> {
     where
         R: Reducer<V> + Compiled<kind::ReduceByKey, K, V>,
     {
-        let plan = DeviceReduce::reduce_by_key(self, self.capacity(keys)?)?;
-        self.selection_by_key(
-            plan.max_items(),
-            plan.temp_storage_bytes(),
-            |temp, output, totals, count| {
-                plan.run(temp, keys, values, output, totals, count, reducer)
-            },
-        )
+        self.reporting(|queue| {
+            let plan = DeviceReduce::reduce_by_key(queue, queue.capacity(keys)?)?
+                .for_inputs(keys, values)?;
+            queue.selection_by_key(
+                plan.max_items(),
+                plan.temp_storage_bytes(),
+                |temp, output, totals, count| {
+                    plan.run(temp, keys, values, output, totals, count, reducer)
+                },
+            )
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::DeviceReduce;
 use crate::device::{Function, code};
+use crate::fusion::for_input;
 use crate::plan::{Plan, plan};
 use crate::{
     Backend, Compiled, Input, Is, Output, Predicate, Queue, Reducer, Result, Temp, Transform, kind,
@@ -96,6 +97,8 @@ impl<B: Backend> DeviceReduce<B> {
 }
 
 impl<B: Backend, T: Pod, R: Reducer<T>> Reduce<B, T, R> {
+    for_input!(input: T);
+
     /// Enqueues the reduction.
     pub fn run(
         &self,
@@ -115,6 +118,8 @@ impl<B: Backend, T: Pod, R: Reducer<T>> Reduce<B, T, R> {
 }
 
 impl<B: Backend, T: Pod, X: Transform<T>, R: Reducer<X::Output>> TransformReduce<B, T, X, R> {
+    for_input!(input: T);
+
     /// Enqueues the reduction.
     pub fn run(
         &self,
@@ -130,6 +135,8 @@ impl<B: Backend, T: Pod, X: Transform<T>, R: Reducer<X::Output>> TransformReduce
 }
 
 impl<B: Backend, T: Pod, P: Predicate<T>> CountIf<B, T, P> {
+    for_input!(input: T);
+
     /// Enqueues the count.
     pub fn run(
         &self,
@@ -148,9 +155,11 @@ impl<B: Backend> Queue<B> {
     where
         R: Reducer<T> + Compiled<kind::Reduce, T>,
     {
-        let plan = DeviceReduce::reduce(self, self.capacity(input)?)?;
-        self.scalar_of(plan.temp_storage_bytes(), |temp, output| {
-            plan.run(temp, input, output, reducer, initial)
+        self.reporting(|queue| {
+            let plan = DeviceReduce::reduce(queue, queue.capacity(input)?)?.for_input(input)?;
+            queue.scalar_of(plan.temp_storage_bytes(), |temp, output| {
+                plan.run(temp, input, output, reducer, initial)
+            })
         })
     }
 
@@ -166,9 +175,12 @@ impl<B: Backend> Queue<B> {
         X: Transform<T> + Compiled<kind::TransformReduce, T, R>,
         R: Reducer<X::Output>,
     {
-        let plan = DeviceReduce::transform_reduce(self, self.capacity(input)?)?;
-        self.scalar_of(plan.temp_storage_bytes(), |temp, output| {
-            plan.run(temp, input, output, transform, reducer, initial)
+        self.reporting(|queue| {
+            let plan =
+                DeviceReduce::transform_reduce(queue, queue.capacity(input)?)?.for_input(input)?;
+            queue.scalar_of(plan.temp_storage_bytes(), |temp, output| {
+                plan.run(temp, input, output, transform, reducer, initial)
+            })
         })
     }
 
@@ -177,9 +189,11 @@ impl<B: Backend> Queue<B> {
     where
         P: Predicate<T> + Compiled<kind::CountIf, T>,
     {
-        let plan = DeviceReduce::count_if(self, self.capacity(input)?)?;
-        Ok(self.scalar_of(plan.temp_storage_bytes(), |temp, output| {
-            plan.run(temp, input, output, predicate)
-        })? as usize)
+        self.reporting(|queue| {
+            let plan = DeviceReduce::count_if(queue, queue.capacity(input)?)?.for_input(input)?;
+            Ok(queue.scalar_of(plan.temp_storage_bytes(), |temp, output| {
+                plan.run(temp, input, output, predicate)
+            })? as usize)
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{DeviceReduce, NO_INDEX};
 use crate::device::{Function, code};
+use crate::fusion::for_input;
 use crate::plan::{Plan, plan};
 use crate::{Backend, Input, Number, Output, Queue, Result, Temp};
 use warpfold_kernels::number::Bits;
@@ -67,6 +68,8 @@ macro_rules! extreme {
         }
 
         impl<B: Backend, T: Number> $Value<B, T> {
+            for_input!(input: T);
+
             /// Enqueues the reduction.
             pub fn run(&self, temp: &mut impl Temp<B>, input: &impl Input<B, T>, output: &mut impl Output<B, T>) -> Result<()> {
                 self.plan().run_to_scalar(temp, input, output, $fold(Order::rising()))
@@ -74,6 +77,8 @@ macro_rules! extreme {
         }
 
         impl<B: Backend, T: Number> $Arg<B, T> {
+            for_input!(input: T);
+
             /// Enqueues the reduction. For an input that is empty or all NaN, `index` gets [`NO_INDEX`].
             pub fn run(
                 &self,
@@ -94,17 +99,21 @@ macro_rules! extreme {
         impl<B: Backend> Queue<B> {
             #[doc = concat!("[`DeviceReduce::", stringify!($value), "`] in one call. `None` for an empty input.")]
             pub fn $value<T: Number>(&self, input: &impl Input<B, T>) -> Result<Option<T>> {
-                let plan = DeviceReduce::$value(self, self.capacity(input)?)?;
-                let value = self.scalar_of(plan.temp_storage_bytes(), |temp, output| plan.run(temp, input, output))?;
-                Ok((self.len(input)? != 0).then_some(value))
+                self.reporting(|queue| {
+                    let plan = DeviceReduce::$value(queue, queue.capacity(input)?)?.for_input(input)?;
+                    let value = queue.scalar_of(plan.temp_storage_bytes(), |temp, output| plan.run(temp, input, output))?;
+                    queue.unless_empty(input, [value, $fold(Order::rising()).identity], value)
+                })
             }
 
             #[doc = concat!("[`DeviceReduce::", stringify!($arg), "`] in one call. `None` for an input that is empty or all NaN.")]
             pub fn $arg<T: Number>(&self, input: &impl Input<B, T>) -> Result<Option<(usize, T)>> {
-                let plan = DeviceReduce::$arg(self, self.capacity(input)?)?;
-                let (index, value) =
-                    self.pair_of(plan.temp_storage_bytes(), |temp, index, value| plan.run(temp, input, index, value))?;
-                Ok((index != NO_INDEX).then_some((index as usize, value)))
+                self.reporting(|queue| {
+                    let plan = DeviceReduce::$arg(queue, queue.capacity(input)?)?.for_input(input)?;
+                    let (index, value) =
+                        queue.pair_of(plan.temp_storage_bytes(), |temp, index, value| plan.run(temp, input, index, value))?;
+                    Ok((index != NO_INDEX).then_some((index as usize, value)))
+                })
             }
         }
     };
@@ -145,6 +154,8 @@ impl<B: Backend> DeviceReduce<B> {
 }
 
 impl<B: Backend, T: Number> MinMax<B, T> {
+    for_input!(input: T);
+
     /// Enqueues the reduction.
     pub fn run(
         &self,
@@ -188,7 +199,7 @@ impl<B: Backend> Queue<B> {
     /// [`DeviceReduce::min_max`] in one call. `None` for an empty input.
     pub fn min_max<T: Number>(&self, input: &impl Input<B, T>) -> Result<Option<(T, T)>> {
         let ends = self.ends_of(Order::rising(), input)?;
-        Ok((self.len(input)? != 0).then_some(ends))
+        self.unless_empty(input, [ends.0, T::HIGHEST], ends)
     }
 
     /// [`MinMax::run_finite`] in one call. `None` if no item is finite.
@@ -196,10 +207,22 @@ impl<B: Backend> Queue<B> {
         Ok(Some(self.ends_of(Order::rising().finite(), input)?).filter(|(min, max)| min <= max))
     }
 
+    /// The `result` over an `input`, unless that is empty. It can be so only if what was `found` is the `identity`.
+    fn unless_empty<T: Number, R>(
+        &self,
+        input: &impl Input<B, T>,
+        [found, identity]: [T; 2],
+        result: R,
+    ) -> Result<Option<R>> {
+        Ok((found != identity || self.kept(input)? != 0).then_some(result))
+    }
+
     fn ends_of<T: Number>(&self, order: Order<T>, input: &impl Input<B, T>) -> Result<(T, T)> {
-        let plan = DeviceReduce::min_max(self, self.capacity(input)?)?;
-        self.pair_of(plan.temp_storage_bytes(), |temp, min, max| {
-            plan.run_over(order, temp, input, (min, max))
+        self.reporting(|queue| {
+            let plan = DeviceReduce::min_max(queue, queue.capacity(input)?)?.for_input(input)?;
+            queue.pair_of(plan.temp_storage_bytes(), |temp, min, max| {
+                plan.run_over(order, temp, input, (min, max))
+            })
         })
     }
 }

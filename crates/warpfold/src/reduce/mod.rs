@@ -48,7 +48,7 @@ impl<B: Backend, F: Fold> Plan<B, Function<Folding<F>>> {
         let mut call = self.begin(temp)?;
         let (input, results) = (self.input(&mut call, "input", input)?, results(&mut call)?);
         let (limits, temp) = call.resources();
-        let launch = Folding::launch(limits, temp, input, fold, results);
+        let launch = Folding::launch(limits, temp, input.hole(), fold, results);
         // SAFETY: the input is from this call, and the caller vouches for the results.
         unsafe { call.launch(self.kernels, &launch) }
     }

@@ -2,6 +2,7 @@
 
 use super::DeviceReduce;
 use crate::device::{Function, code};
+use crate::fusion::for_input;
 use crate::plan::{Plan, plan};
 use crate::{Backend, Input, Number, Output, Queue, Result, SumOf, Temp};
 use std::marker::PhantomData;
@@ -33,6 +34,8 @@ impl<B: Backend> DeviceReduce<B> {
 }
 
 impl<B: Backend, T: Number, S: SumOf<T>> Sum<B, T, S> {
+    for_input!(input: T);
+
     /// Enqueues the sum.
     pub fn run(
         &self,
@@ -47,7 +50,9 @@ impl<B: Backend, T: Number, S: SumOf<T>> Sum<B, T, S> {
 impl<B: Backend> Queue<B> {
     /// [`DeviceReduce::sum`] in one call.
     pub fn sum<T: Number, S: SumOf<T>>(&self, input: &impl Input<B, T>) -> Result<S> {
-        let plan = DeviceReduce::sum(self, self.capacity(input)?)?;
-        self.scalar_of(plan.temp_storage_bytes(), |temp, output| plan.run(temp, input, output))
+        self.reporting(|queue| {
+            let plan = DeviceReduce::sum(queue, queue.capacity(input)?)?.for_input(input)?;
+            queue.scalar_of(plan.temp_storage_bytes(), |temp, output| plan.run(temp, input, output))
+        })
     }
 }

@@ -3,6 +3,7 @@
 use super::DeviceScan;
 use super::launch::Run;
 use crate::device::{Function, code};
+use crate::fusion::{for_input, unless_filtered};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Output, Queue, Reducer, Result, Temp, kind};
 use bytemuck::Pod;
@@ -85,6 +86,8 @@ impl<B: Backend> DeviceScan<B> {
 }
 
 impl<B: Backend, T: Pod, R: Reducer<T>> InclusiveScan<B, T, R> {
+    for_input!(input: T => |_| unless_filtered(input));
+
     /// Enqueues the scan. `output` is as long as `input`.
     ///
     /// ```
@@ -155,6 +158,8 @@ impl<B: Backend, T: Pod, R: Reducer<T>> InclusiveScan<B, T, R> {
 }
 
 impl<B: Backend, T: Pod, R: Reducer<T>> ExclusiveScan<B, T, R> {
+    for_input!(input: T => |_| unless_filtered(input));
+
     /// Enqueues the scan. `output` is as long as `input`.
     ///
     /// ```
@@ -249,12 +254,15 @@ impl<B: Backend> Queue<B> {
     where
         R: Reducer<T> + Compiled<kind::Scan, T>,
     {
-        let plan = DeviceScan::inclusive_scan(self, self.capacity(input)?)?;
-        self.result_of(
-            (plan.max_items(), self.len(input)?),
-            plan.temp_storage_bytes(),
-            |temp, output| plan.run(temp, input, output, reducer),
-        )
+        self.reporting(|queue| {
+            let plan =
+                DeviceScan::inclusive_scan(queue, queue.capacity(input)?)?.for_input(input)?;
+            queue.result_of(
+                (plan.max_items(), queue.kept(input)?),
+                plan.temp_storage_bytes(),
+                |temp, output| plan.run(temp, input, output, reducer),
+            )
+        })
     }
 
     /// [`DeviceScan::exclusive_scan`] in one call.
@@ -275,11 +283,14 @@ impl<B: Backend> Queue<B> {
     where
         R: Reducer<T> + Compiled<kind::Scan, T>,
     {
-        let plan = DeviceScan::exclusive_scan(self, self.capacity(input)?)?;
-        self.result_of(
-            (plan.max_items(), self.len(input)?),
-            plan.temp_storage_bytes(),
-            |temp, output| plan.run(temp, input, output, reducer, initial),
-        )
+        self.reporting(|queue| {
+            let plan =
+                DeviceScan::exclusive_scan(queue, queue.capacity(input)?)?.for_input(input)?;
+            queue.result_of(
+                (plan.max_items(), queue.kept(input)?),
+                plan.temp_storage_bytes(),
+                |temp, output| plan.run(temp, input, output, reducer, initial),
+            )
+        })
     }
 }

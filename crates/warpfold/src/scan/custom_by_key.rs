@@ -3,6 +3,7 @@
 use super::DeviceScan;
 use super::launch::Run;
 use crate::device::{Function, code};
+use crate::fusion::for_input;
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Key, Output, Queue, Reducer, Result, Temp, kind};
 use bytemuck::Pod;
@@ -74,6 +75,8 @@ impl<B: Backend> DeviceScan<B> {
 }
 
 impl<B: Backend, K: Key, V: Pod, R: Reducer<V>> InclusiveScanByKey<B, K, V, R> {
+    for_input!(values: V);
+
     /// Enqueues the scan. `values` and `output` are as long as `keys`.
     ///
     /// ```
@@ -126,6 +129,8 @@ impl<B: Backend, K: Key, V: Pod, R: Reducer<V>> InclusiveScanByKey<B, K, V, R> {
 }
 
 impl<B: Backend, K: Key, V: Pod, R: Reducer<V>> ExclusiveScanByKey<B, K, V, R> {
+    for_input!(values: V);
+
     /// Enqueues the scan. `values` and `output` are as long as `keys`.
     ///
     /// ```
@@ -199,10 +204,13 @@ impl<B: Backend> Queue<B> {
     where
         R: Reducer<V> + Compiled<kind::ScanByKey, K, V>,
     {
-        let plan = DeviceScan::inclusive_scan_by_key(self, self.capacity(values)?)?;
-        let lengths = (plan.max_items(), self.common_len(keys, values)?);
-        self.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
-            plan.run(temp, keys, values, output, reducer)
+        self.reporting(|queue| {
+            let plan = DeviceScan::inclusive_scan_by_key(queue, queue.capacity(values)?)?
+                .for_input(values)?;
+            let lengths = (plan.max_items(), queue.common_len(keys, values)?);
+            queue.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
+                plan.run(temp, keys, values, output, reducer)
+            })
         })
     }
 
@@ -226,10 +234,13 @@ impl<B: Backend> Queue<B> {
     where
         R: Reducer<V> + Compiled<kind::ScanByKey, K, V>,
     {
-        let plan = DeviceScan::exclusive_scan_by_key(self, self.capacity(values)?)?;
-        let lengths = (plan.max_items(), self.common_len(keys, values)?);
-        self.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
-            plan.run(temp, keys, values, output, reducer, initial)
+        self.reporting(|queue| {
+            let plan = DeviceScan::exclusive_scan_by_key(queue, queue.capacity(values)?)?
+                .for_input(values)?;
+            let lengths = (plan.max_items(), queue.common_len(keys, values)?);
+            queue.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
+                plan.run(temp, keys, values, output, reducer, initial)
+            })
         })
     }
 }

@@ -7,18 +7,18 @@ use crate::{Backend, Error, Input, Key, Output, Queue, Reducer, Result, Temp, Tr
 use bytemuck::Pod;
 use warpfold_kernels::memory::{Span, SpanMut};
 use warpfold_kernels::scan::{Form, Heads, OneRun, Runs, Scan};
-use warpfold_kernels::tile::Counted;
+use warpfold_kernels::tile::{Counted, Hole};
 
 impl<B: Backend, T: Pod, H: Heads, X: Transform<T>, R: Reducer<X::Output>>
-    Plan<B, Function<Scan<Span<T>, H, X, R>>>
+    Plan<B, Function<Scan<Hole<T>, H, X, R>>>
 {
     /// A plan whose keys are of type `K`, or `()`.
     pub(super) fn scan<K>(
         queue: &Queue<B>,
         max_items: usize,
-        code: Code<Scan<Span<T>, H, X, R>>,
+        code: Code<Scan<Hole<T>, H, X, R>>,
     ) -> Result<Self> {
-        Self::of::<(K, X::Output)>(queue, max_items, Scan::<Span<T>, H, X, R>::temp_bytes, code)
+        Self::of::<(K, X::Output)>(queue, max_items, Scan::<Hole<T>, H, X, R>::temp_bytes, code)
     }
 }
 
@@ -93,7 +93,7 @@ impl<'a, B: Backend, F, T: Pod> Run<'a, B, F, T, T, OneRun> {
 }
 
 impl<B: Backend, T: Pod, H: Heads, X: Transform<T>, R: Reducer<X::Output>>
-    Run<'_, B, Scan<Span<T>, H, X, R>, T, X::Output, H>
+    Run<'_, B, Scan<Hole<T>, H, X, R>, T, X::Output, H>
 {
     /// Enqueues a scan whose functions have no state.
     pub(super) fn launch_sum(self) -> Result<()> {
@@ -102,14 +102,10 @@ impl<B: Backend, T: Pod, H: Heads, X: Transform<T>, R: Reducer<X::Output>>
 
     /// Enqueues the scan. No built-in transform has state.
     pub(super) fn launch(mut self, op: R) -> Result<()> {
-        let ((limits, temp), functions) = (self.call.resources(), (X::zeroed(), op));
-        let launch = Scan::launch(
-            limits,
-            temp,
-            (self.input.1, self.heads),
-            functions,
-            (self.output, self.form),
-        );
+        self.call.write_out()?;
+        let ((limits, temp), inputs) = (self.call.resources(), (self.input.1.hole(), self.heads));
+        let launch =
+            Scan::launch(limits, temp, inputs, (X::zeroed(), op), (self.output, self.form));
         // SAFETY: every span was taken from this call.
         unsafe { self.call.launch(self.function, &launch) }
     }

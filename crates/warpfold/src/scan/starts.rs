@@ -36,7 +36,8 @@ impl Starts {
         call: &mut Call<'_, B>,
         counts: SpanMut<u64>,
     ) -> Result<()> {
-        let ((limits, temp), input) = (call.resources(), (Counted::whole(counts.span()), OneRun));
+        let ((limits, temp), input) =
+            (call.resources(), (Counted::whole(counts.span()).hole(), OneRun));
         let functions = (Zeroable::zeroed(), Zeroable::zeroed());
         let launch = temp.briefly(|temp| {
             Sums::launch(limits, temp, input, functions, (counts, Form::exclusive(0)))

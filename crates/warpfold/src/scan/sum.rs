@@ -3,6 +3,7 @@
 use super::DeviceScan;
 use super::launch::Run;
 use crate::device::{Function, code};
+use crate::fusion::{for_input, unless_filtered};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Input, Number, Output, Queue, Result, SumOf, Temp};
 use warpfold_kernels::scan::Form;
@@ -63,6 +64,8 @@ impl<B: Backend> DeviceScan<B> {
 }
 
 impl<B: Backend, T: Number, S: SumOf<T>> InclusiveSum<B, T, S> {
+    for_input!(input: T => |_| unless_filtered(input));
+
     /// Enqueues the scan. `output` is as long as `input`.
     ///
     /// ```
@@ -109,6 +112,8 @@ impl<B: Backend, T: SumOf<T>> InclusiveSum<B, T, T> {
 }
 
 impl<B: Backend, T: Number, S: SumOf<T>> ExclusiveSum<B, T, S> {
+    for_input!(input: T => |_| unless_filtered(input));
+
     /// Enqueues the scan. `output` is as long as `input`.
     ///
     /// ```
@@ -225,12 +230,15 @@ impl<B: Backend> Queue<B> {
         &self,
         input: &impl Input<B, T>,
     ) -> Result<Buffer<B, S>> {
-        let plan = DeviceScan::inclusive_sum(self, self.capacity(input)?)?;
-        self.result_of(
-            (plan.max_items(), self.len(input)?),
-            plan.temp_storage_bytes(),
-            |temp, output| plan.run(temp, input, output),
-        )
+        self.reporting(|queue| {
+            let plan =
+                DeviceScan::inclusive_sum(queue, queue.capacity(input)?)?.for_input(input)?;
+            queue.result_of(
+                (plan.max_items(), queue.kept(input)?),
+                plan.temp_storage_bytes(),
+                |temp, output| plan.run(temp, input, output),
+            )
+        })
     }
 
     /// [`DeviceScan::exclusive_sum`] in one call.
@@ -246,12 +254,15 @@ impl<B: Backend> Queue<B> {
         &self,
         input: &impl Input<B, T>,
     ) -> Result<Buffer<B, S>> {
-        let plan = DeviceScan::exclusive_sum(self, self.capacity(input)?)?;
-        self.result_of(
-            (plan.max_items(), self.len(input)?),
-            plan.temp_storage_bytes(),
-            |temp, output| plan.run(temp, input, output),
-        )
+        self.reporting(|queue| {
+            let plan =
+                DeviceScan::exclusive_sum(queue, queue.capacity(input)?)?.for_input(input)?;
+            queue.result_of(
+                (plan.max_items(), queue.kept(input)?),
+                plan.temp_storage_bytes(),
+                |temp, output| plan.run(temp, input, output),
+            )
+        })
     }
 
     /// [`ExclusiveSum::run_offsets`] in one call.
@@ -267,10 +278,13 @@ impl<B: Backend> Queue<B> {
         &self,
         counts: &impl Input<B, T>,
     ) -> Result<Buffer<B, S>> {
-        let plan = DeviceScan::exclusive_sum(self, self.capacity(counts)?)?;
-        let lengths = (plan.max_items() + 1, self.len(counts)? + 1);
-        self.result_of(lengths, plan.temp_storage_bytes(), |temp, offsets| {
-            plan.run_offsets(temp, counts, offsets)
+        self.reporting(|queue| {
+            let plan =
+                DeviceScan::exclusive_sum(queue, queue.capacity(counts)?)?.for_input(counts)?;
+            let lengths = (plan.max_items() + 1, queue.kept(counts)? + 1);
+            queue.result_of(lengths, plan.temp_storage_bytes(), |temp, offsets| {
+                plan.run_offsets(temp, counts, offsets)
+            })
         })
     }
 }

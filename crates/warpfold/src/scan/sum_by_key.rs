@@ -3,6 +3,7 @@
 use super::DeviceScan;
 use super::launch::Run;
 use crate::device::{Function, code};
+use crate::fusion::for_input;
 use crate::plan::{Plan, plan};
 use crate::{
     Backend, Buffer, Compiled, Input, Key, Number, Output, Queue, Result, SumOf, Temp, kind,
@@ -76,6 +77,8 @@ impl<B: Backend> DeviceScan<B> {
 }
 
 impl<B: Backend, K: Key, V: Number, S: SumOf<V>> InclusiveSumByKey<B, K, V, S> {
+    for_input!(values: V);
+
     /// Enqueues the scan. `values` and `output` are as long as `keys`.
     ///
     /// ```
@@ -128,6 +131,8 @@ impl<B: Backend, K: Key, V: SumOf<V>> InclusiveSumByKey<B, K, V, V> {
 }
 
 impl<B: Backend, K: Key, V: Number, S: SumOf<V>> ExclusiveSumByKey<B, K, V, S> {
+    for_input!(values: V);
+
     /// Enqueues the scan. `values` and `output` are as long as `keys`.
     ///
     /// ```
@@ -198,10 +203,13 @@ impl<B: Backend> Queue<B> {
     where
         K: Key + Compiled<kind::ScanSumByKey, V, S>,
     {
-        let plan = DeviceScan::inclusive_sum_by_key(self, self.capacity(values)?)?;
-        let lengths = (plan.max_items(), self.common_len(keys, values)?);
-        self.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
-            plan.run(temp, keys, values, output)
+        self.reporting(|queue| {
+            let plan = DeviceScan::inclusive_sum_by_key(queue, queue.capacity(values)?)?
+                .for_input(values)?;
+            let lengths = (plan.max_items(), queue.common_len(keys, values)?);
+            queue.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
+                plan.run(temp, keys, values, output)
+            })
         })
     }
 
@@ -223,10 +231,13 @@ impl<B: Backend> Queue<B> {
     where
         K: Key + Compiled<kind::ScanSumByKey, V, S>,
     {
-        let plan = DeviceScan::exclusive_sum_by_key(self, self.capacity(values)?)?;
-        let lengths = (plan.max_items(), self.common_len(keys, values)?);
-        self.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
-            plan.run(temp, keys, values, output)
+        self.reporting(|queue| {
+            let plan = DeviceScan::exclusive_sum_by_key(queue, queue.capacity(values)?)?
+                .for_input(values)?;
+            let lengths = (plan.max_items(), queue.common_len(keys, values)?);
+            queue.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
+                plan.run(temp, keys, values, output)
+            })
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::fold::{Folder, codes};
 use super::{DeviceSegmentedReduce, Segments};
+use crate::fusion::for_input;
 use crate::plan::{Plan, plan};
 use crate::{
     Backend, Buffer, Compiled, Index, Input, Is, Output, Predicate, Queue, Reducer, Result, Temp,
@@ -109,6 +110,8 @@ impl<B: Backend> DeviceSegmentedReduce<B> {
 }
 
 impl<B: Backend, T: Pod, R: Reducer<T>> SegmentedReduce<B, T, R> {
+    for_input!(input: T);
+
     /// Enqueues the reduction.
     pub fn run(
         &self,
@@ -131,6 +134,8 @@ impl<B: Backend, T: Pod, R: Reducer<T>> SegmentedReduce<B, T, R> {
 impl<B: Backend, T: Pod, X: Transform<T>, R: Reducer<X::Output>>
     SegmentedTransformReduce<B, T, X, R>
 {
+    for_input!(input: T);
+
     /// Enqueues the reduction.
     #[expect(clippy::too_many_arguments)]
     pub fn run(
@@ -153,6 +158,8 @@ impl<B: Backend, T: Pod, X: Transform<T>, R: Reducer<X::Output>>
 }
 
 impl<B: Backend, T: Pod, P: Predicate<T>> SegmentedCountIf<B, T, P> {
+    for_input!(input: T);
+
     /// Enqueues the count. An `I` must hold the width of rows, or else the length of the input.
     pub fn run<I: Index>(
         &self,
@@ -184,7 +191,8 @@ impl<B: Backend> Queue<B> {
         R: Reducer<T> + Compiled<kind::SegmentedReduce, T>,
     {
         self.of_segments((input, segments), |queue, (max_items, max_segments), lengths| {
-            let plan = DeviceSegmentedReduce::reduce(queue, max_items, max_segments)?;
+            let plan =
+                DeviceSegmentedReduce::reduce(queue, max_items, max_segments)?.for_input(input)?;
             queue.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
                 plan.run(temp, input, segments, output, reducer, initial)
             })
@@ -205,7 +213,8 @@ impl<B: Backend> Queue<B> {
         R: Reducer<X::Output>,
     {
         self.of_segments((input, segments), |queue, (max_items, max_segments), lengths| {
-            let plan = DeviceSegmentedReduce::transform_reduce(queue, max_items, max_segments)?;
+            let plan = DeviceSegmentedReduce::transform_reduce(queue, max_items, max_segments)?
+                .for_input(input)?;
             queue.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
                 plan.run(temp, input, segments, output, transform, reducer, initial)
             })
@@ -223,7 +232,8 @@ impl<B: Backend> Queue<B> {
         P: Predicate<T> + Compiled<kind::SegmentedCountIf, T>,
     {
         self.of_segments((input, segments), |queue, (max_items, max_segments), lengths| {
-            let plan = DeviceSegmentedReduce::count_if(queue, max_items, max_segments)?;
+            let plan = DeviceSegmentedReduce::count_if(queue, max_items, max_segments)?
+                .for_input(input)?;
             queue.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
                 plan.run(temp, input, segments, output, predicate)
             })

@@ -2,6 +2,7 @@
 
 use super::fold::{Folder, codes};
 use super::{DeviceSegmentedReduce, Segments};
+use crate::fusion::for_input;
 use crate::plan::{Plan, plan};
 use crate::reduce::{ends, greatest, least};
 use crate::{Backend, Buffer, Index, Input, Number, Output, Queue, Result, Temp};
@@ -53,6 +54,8 @@ macro_rules! extreme {
         }
 
         impl<B: Backend, T: Number> $Value<B, T> {
+            for_input!(input: T);
+
             /// Enqueues the reduction.
             pub fn run(
                 &self,
@@ -66,6 +69,8 @@ macro_rules! extreme {
         }
 
         impl<B: Backend, T: Number> $Arg<B, T> {
+            for_input!(input: T);
+
             /// Enqueues the reduction. An `I` must hold the width of rows, or else the length of the input.
             pub fn run<I: Index>(
                 &self,
@@ -84,7 +89,7 @@ macro_rules! extreme {
             #[doc = concat!("[`DeviceSegmentedReduce::", stringify!($value), "`] in one call.")]
             pub fn $value_call<T: Number>(&self, input: &impl Input<B, T>, segments: Segments<'_, B, impl Index>) -> Result<Buffer<B, T>> {
                 self.of_segments((input, segments), |queue, (max_items, max_segments), lengths| {
-                    let plan = DeviceSegmentedReduce::$value(queue, max_items, max_segments)?;
+                    let plan = DeviceSegmentedReduce::$value(queue, max_items, max_segments)?.for_input(input)?;
                     queue.result_of(lengths, plan.temp_storage_bytes(), |temp, output| plan.run(temp, input, segments, output))
                 })
             }
@@ -96,7 +101,7 @@ macro_rules! extreme {
                 segments: Segments<'_, B, impl Index>,
             ) -> Result<(Buffer<B, I>, Buffer<B, T>)> {
                 self.of_segments((input, segments), |queue, (max_items, max_segments), lengths| {
-                    let plan = DeviceSegmentedReduce::$arg(queue, max_items, max_segments)?;
+                    let plan = DeviceSegmentedReduce::$arg(queue, max_items, max_segments)?.for_input(input)?;
                     queue.results_of(lengths, plan.temp_storage_bytes(), |temp, indices, values| {
                         plan.run(temp, input, segments, indices, values)
                     })
@@ -155,6 +160,8 @@ impl<B: Backend> DeviceSegmentedReduce<B> {
 }
 
 impl<B: Backend, T: Number> SegmentedMinMax<B, T> {
+    for_input!(input: T);
+
     /// Enqueues the reduction.
     pub fn run(
         &self,
@@ -198,7 +205,8 @@ impl<B: Backend> Queue<B> {
         segments: Segments<'_, B, impl Index>,
     ) -> Result<(Buffer<B, T>, Buffer<B, T>)> {
         self.of_segments((input, segments), |queue, (max_items, max_segments), lengths| {
-            let plan = DeviceSegmentedReduce::min_max(queue, max_items, max_segments)?;
+            let plan =
+                DeviceSegmentedReduce::min_max(queue, max_items, max_segments)?.for_input(input)?;
             queue.results_of(lengths, plan.temp_storage_bytes(), |temp, min, max| {
                 plan.run(temp, input, segments, min, max)
             })

@@ -54,7 +54,7 @@ impl<B: Backend, F: Fold> Plan<B, Folder<F>> {
         let (mut call, ((function, of_rows), path)) = (self.begin(temp)?, self.kernels);
         let input = self.input(&mut call, "input", input)?;
         let mut segments = path.admit(&mut call, ("input", Length::of(&input)), segments)?;
-        let outputs = outputs(&mut call, &segments)?;
+        let (input, outputs) = (input.hole(), outputs(&mut call, &segments)?);
         // SAFETY: the input and the segments are from this call, and the caller vouches for the outputs.
         unsafe {
             let (limits, temp) = call.resources();

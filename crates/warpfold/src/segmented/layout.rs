@@ -28,11 +28,11 @@ use warpfold_kernels::tile::Length;
 /// ```
 #[must_use]
 pub struct Segments<'a, B, I = u32> {
-    form: Form<'a, B, I>,
-    count: Option<&'a dyn Input<B, u64>>,
+    pub(crate) form: Form<'a, B, I>,
+    pub(crate) count: Option<&'a dyn Input<B, u64>>,
 }
 
-enum Form<'a, B, I> {
+pub(crate) enum Form<'a, B, I> {
     Rows { width: usize, stride: usize },
     Offsets(&'a dyn Input<B, I>),
     Ranges([&'a dyn Input<B, I>; 2]),

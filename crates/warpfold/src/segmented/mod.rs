@@ -16,6 +16,7 @@ mod sum;
 
 pub use custom::{SegmentedCountIf, SegmentedReduce, SegmentedTransformReduce};
 pub use extremes::{SegmentedArgMax, SegmentedArgMin, SegmentedMax, SegmentedMin, SegmentedMinMax};
+pub(crate) use layout::Form;
 pub use layout::Segments;
 pub(crate) use path::{Path, check_places, check_segments};
 pub use scan::{

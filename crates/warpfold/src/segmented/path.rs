@@ -3,6 +3,7 @@
 use super::Segments;
 use crate::call::{Call, Named};
 use crate::device::{Entered, Function, code};
+use crate::fusion::{Kernels, Splice};
 use crate::index::check_holds;
 use crate::plan::Plan;
 use crate::scan::Starts;
@@ -142,5 +143,12 @@ impl<B: Backend> Queue<B> {
             (input.capacity(), segments.capacity((argument, input.capacity()))?),
         );
         self.reporting(|queue| run(queue, limits, len))
+    }
+}
+
+/// Its kernels read only bounds.
+impl Kernels for Path {
+    fn each(&mut self, _: &mut Splice<'_>) -> Result<()> {
+        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use super::{Path, Segments};
 use crate::call::{Call, InputSpan, Named};
 use crate::device::{Code, Function, code};
+use crate::fusion::{for_input, spliced};
 use crate::plan::{Plan, plan};
 use crate::{
     Backend, Buffer, Compiled, Index, Input, Number, Output, Queue, Reducer, Result, SumOf, Temp,
@@ -10,12 +11,12 @@ use crate::{
 };
 use bytemuck::{Pod, Zeroable};
 use std::marker::PhantomData;
-use warpfold_kernels::memory::{Span, SpanMut};
+use warpfold_kernels::memory::SpanMut;
 use warpfold_kernels::ops::{PlusOf, Unchanged, Widened};
 use warpfold_kernels::scan::{Form, Scan};
 use warpfold_kernels::segments::{Mark, Marks};
 use warpfold_kernels::table::segmented_scan as table;
-use warpfold_kernels::tile::{Counted, Length};
+use warpfold_kernels::tile::{Counted, Hole, Length};
 
 /// Makes the plans that scan each segment, as [`DeviceScan`](crate::DeviceScan) does a whole input.
 ///
@@ -23,7 +24,7 @@ use warpfold_kernels::tile::{Counted, Length};
 #[derive(Debug)]
 pub struct DeviceSegmentedScan<B>(PhantomData<B>);
 
-type Kernel<T, X, R> = Scan<Span<T>, Marks, X, R>;
+type Kernel<T, X, R> = Scan<Hole<T>, Marks, X, R>;
 type Scanner<T, X, R> = ((Function<Kernel<T, X, R>>, Function<Mark>), Path);
 
 impl<B: Backend, T: Pod, X: Transform<T>, R: Reducer<X::Output>> Plan<B, Scanner<T, X, R>> {
@@ -76,8 +77,13 @@ impl<B: Backend, T: Pod, X: Transform<T>, R: Reducer<X::Output>> Plan<B, Scanner
             let (marks, marking) = Marks::new(limits, temp, &segments);
             call.launch_all(mark, marking)?;
             let (limits, temp) = call.resources();
-            let launch =
-                Scan::launch(limits, temp, (input, marks), (X::zeroed(), op), (output, form));
+            let launch = Scan::launch(
+                limits,
+                temp,
+                (input.hole(), marks),
+                (X::zeroed(), op),
+                (output, form),
+            );
             call.launch(scan, &launch)
         }
     }
@@ -109,6 +115,7 @@ impl<B: Backend> Queue<B> {
     ) -> Result<Buffer<B, X::Output>> {
         self.over_segments(("input", input), segments, |queue, limits, len| {
             let plan = Plan::segmented_scan(queue, limits, code)?;
+            let plan = plan.taking(&[("input", input.__computed())], spliced)?.unwrap_or(plan);
             queue.result_of((limits.0, len), plan.temp_bytes, |temp, output| {
                 if segments.may_leave_gaps(len) {
                     queue.prefill(output, 0)?;
@@ -144,6 +151,8 @@ macro_rules! sum {
         }
 
         impl<B: Backend, T: Number, S: SumOf<T>> $Plan<B, T, S> {
+            for_input!(input: T);
+
             /// Enqueues the scan.
             pub fn run(
                 &self,
@@ -215,6 +224,8 @@ macro_rules! scan {
         }
 
         impl<B: Backend, T: Pod, R: Reducer<T>> $Plan<B, T, R> {
+            for_input!(input: T);
+
             /// Enqueues the scan.
             pub fn run(
                 &self,

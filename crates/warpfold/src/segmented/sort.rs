@@ -3,6 +3,7 @@
 use super::{Path, Segments, check_places};
 use crate::call::Call;
 use crate::device::{Entered, Function, code};
+use crate::fusion::{Along, for_input, written_out};
 use crate::pairs::{Pairs, pieces_of};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Index, Input, Number, Output, Queue, Result, SortOrder, Temp};
@@ -87,6 +88,7 @@ impl<B: Backend, K: Number, const PAIRS: bool> Plan<B, (Sorter<K, PAIRS>, Path)>
         check(&segments)?;
         // SAFETY: all are from this call.
         unsafe {
+            call.write_out()?;
             path.lay_out(&mut call, &mut segments)?;
             sorter.sort(
                 &mut call,
@@ -172,6 +174,8 @@ impl<B: Backend> DeviceSegmentedSort<B> {
 }
 
 impl<B: Backend, K: Number> SegmentedSortKeys<B, K> {
+    for_input!(keys: K => |_| written_out(Along::Segments));
+
     /// Enqueues the sort.
     pub fn run(
         &self,
@@ -202,6 +206,8 @@ impl<B: Backend, K: Number> SegmentedSortKeys<B, K> {
 }
 
 impl<B: Backend, K: Number, V: Pod> SegmentedSortPairs<B, K, V> {
+    for_input!(keys: K => |_| written_out(Along::Segments));
+
     /// Enqueues the sort. All four buffers are equally long.
     #[expect(clippy::too_many_arguments)]
     pub fn run(
@@ -235,6 +241,8 @@ impl<B: Backend, K: Number, V: Pod> SegmentedSortPairs<B, K, V> {
 }
 
 impl<B: Backend, K: Number, I: Index> SegmentedArgsort<B, K, I> {
+    for_input!(keys: K => |_| written_out(Along::Segments));
+
     /// Enqueues the sort. An `I` must hold the width of rows, or else the length of the keys.
     pub fn run(
         &self,
@@ -258,7 +266,8 @@ impl<B: Backend> Queue<B> {
         order: impl Into<SortOrder>,
     ) -> Result<Buffer<B, K>> {
         self.over_segments(("keys", keys), segments, |queue, (max_items, max_segments), len| {
-            let plan = DeviceSegmentedSort::sort_keys(queue, max_items, max_segments)?;
+            let plan =
+                DeviceSegmentedSort::sort_keys(queue, max_items, max_segments)?.for_input(keys)?;
             queue.result_of((max_items, len), plan.temp_storage_bytes(), |temp, output| {
                 if segments.may_leave_gaps(len) {
                     queue.precopy(output, ("keys", keys))?;
@@ -279,7 +288,7 @@ impl<B: Backend> Queue<B> {
         self.over_segments(("keys", keys), segments, |queue, (max_items, max_segments), len| {
             let (len, plan) = (
                 len.min(queue.len(values)?),
-                DeviceSegmentedSort::sort_pairs(queue, max_items, max_segments)?,
+                DeviceSegmentedSort::sort_pairs(queue, max_items, max_segments)?.for_input(keys)?,
             );
             queue.results_of(
                 (max_items, len),
@@ -303,7 +312,8 @@ impl<B: Backend> Queue<B> {
         order: impl Into<SortOrder>,
     ) -> Result<Buffer<B, I>> {
         self.over_segments(("keys", keys), segments, |queue, (max_items, max_segments), len| {
-            let plan = DeviceSegmentedSort::argsort(queue, max_items, max_segments)?;
+            let plan =
+                DeviceSegmentedSort::argsort(queue, max_items, max_segments)?.for_input(keys)?;
             queue.result_of((max_items, len), plan.temp_storage_bytes(), |temp, indices| {
                 if segments.may_leave_gaps(len) {
                     queue.prefill(indices, u8::MAX)?;

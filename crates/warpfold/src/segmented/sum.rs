@@ -2,6 +2,7 @@
 
 use super::fold::{Folder, codes};
 use super::{DeviceSegmentedReduce, Segments};
+use crate::fusion::for_input;
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Index, Input, Number, Output, Queue, Result, SumOf, Temp};
 use std::marker::PhantomData;
@@ -38,6 +39,8 @@ impl<B: Backend> DeviceSegmentedReduce<B> {
 }
 
 impl<B: Backend, T: Number, S: SumOf<T>> SegmentedSum<B, T, S> {
+    for_input!(input: T);
+
     /// Enqueues the sums.
     pub fn run(
         &self,
@@ -58,7 +61,8 @@ impl<B: Backend> Queue<B> {
         segments: Segments<'_, B, impl Index>,
     ) -> Result<Buffer<B, S>> {
         self.of_segments((input, segments), |queue, (max_items, max_segments), lengths| {
-            let plan = DeviceSegmentedReduce::sum(queue, max_items, max_segments)?;
+            let plan =
+                DeviceSegmentedReduce::sum(queue, max_items, max_segments)?.for_input(input)?;
             queue.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
                 plan.run(temp, input, segments, output)
             })

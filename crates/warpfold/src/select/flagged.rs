@@ -3,6 +3,7 @@
 use super::DeviceSelect;
 use super::launch::Run;
 use super::moving::{self, Moving};
+use crate::fusion::{flagged, for_input, spliced};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, Temp, kind};
 use bytemuck::Pod;
@@ -98,6 +99,8 @@ impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>> Plan<B, Kernel<T, F, P>> {
 }
 
 impl<B: Backend, T: Pod> SelectFlagged<B, T> {
+    for_input!(input: T, flags: u8; [flags, input] flagged);
+
     /// Enqueues the select. `flags` is as long as `input`, and `num_selected` is one item.
     pub fn run(
         &self,
@@ -123,6 +126,8 @@ impl<B: Backend, T: Pod> SelectFlagged<B, T> {
 }
 
 impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>> SelectFlaggedIf<B, T, F, P> {
+    for_input!(input: T, flags: F; [flags, input] spliced);
+
     /// Enqueues the select. `flags` is as long as `input`, and `num_selected` is one item.
     pub fn run(
         &self,
@@ -156,7 +161,13 @@ impl<B: Backend> Queue<B> {
         input: &impl Input<B, T>,
         flags: &impl Input<B, u8>,
     ) -> Result<Buffer<B, T>> {
-        self.select_flagged_if(input, flags, Is::not_equal_to(0))
+        self.reporting(|queue| {
+            let plan =
+                DeviceSelect::flagged(queue, queue.capacity(flags)?)?.for_inputs(input, flags)?;
+            queue.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
+                plan.run(temp, input, flags, output, count)
+            })
+        })
     }
 
     /// [`DeviceSelect::flagged_if`] in one call.
@@ -169,9 +180,12 @@ impl<B: Backend> Queue<B> {
     where
         P: Predicate<F> + Compiled<kind::SelectFlaggedIf, T, F>,
     {
-        let plan = DeviceSelect::flagged_if(self, self.capacity(flags)?)?;
-        self.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
-            plan.run(temp, input, flags, output, count, predicate)
+        self.reporting(|queue| {
+            let plan = DeviceSelect::flagged_if(queue, queue.capacity(flags)?)?
+                .for_inputs(input, flags)?;
+            queue.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
+                plan.run(temp, input, flags, output, count, predicate)
+            })
         })
     }
 }

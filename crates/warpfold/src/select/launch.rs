@@ -5,20 +5,20 @@ use crate::device::{Code, Function};
 use crate::plan::Plan;
 use crate::{Backend, Error, Input, Output, Queue, Result, Temp};
 use bytemuck::Pod;
-use warpfold_kernels::memory::{Span, SpanMut};
+use warpfold_kernels::memory::SpanMut;
 use warpfold_kernels::select::{Rule, Select, Sink};
-use warpfold_kernels::tile::{Absent, Counted, Source};
+use warpfold_kernels::tile::{Absent, Counted, Hole, Source};
 
 /// The plan of a select over an array of `K` and the values `V`.
-type SelectPlan<B, K, V, R, S> = Plan<B, Function<Select<Span<K>, V, R, S>>>;
+type SelectPlan<B, K, V, R, S> = Plan<B, Function<Select<Hole<K>, V, R, S>>>;
 
 impl<B: Backend, K: Pod, V: Source, R: Rule<K>, S: Sink<K, V::Item>> SelectPlan<B, K, V, R, S> {
     pub(crate) fn select(
         queue: &Queue<B>,
         max_items: usize,
-        code: Code<Select<Span<K>, V, R, S>>,
+        code: Code<Select<Hole<K>, V, R, S>>,
     ) -> Result<Self> {
-        let size = |limits: &_, items| Select::<Span<K>, V, R, S>::temp_bytes(limits, items, 0);
+        let size = |limits: &_, items| Select::<Hole<K>, V, R, S>::temp_bytes(limits, items, 0);
         Self::of::<(K, V::Item)>(queue, max_items, size, code)
     }
 }
@@ -74,8 +74,8 @@ impl<'a, B: Backend, F: Copy, K: Pod> Run<'a, B, F, K, Absent> {
     pub(crate) fn with_values<V: Pod>(
         mut self,
         (argument, values): Named<&'a impl Input<B, V>>,
-    ) -> Result<Run<'a, B, F, K, Span<V>>> {
-        let values = self.call.input(argument, values)?;
+    ) -> Result<Run<'a, B, F, K, Hole<V, 1>>> {
+        let values = self.call.operand(1, argument, values)?;
         self.adding((argument, values), false)
     }
 
@@ -84,7 +84,7 @@ impl<'a, B: Backend, F: Copy, K: Pod> Run<'a, B, F, K, Absent> {
     pub(crate) fn with_values_in_place<V: Pod>(
         mut self,
         items: &'a mut impl Output<B, V>,
-    ) -> Result<(Run<'a, B, F, K, Span<V>>, SpanMut<V>)> {
+    ) -> Result<(Run<'a, B, F, K, Hole<V, 1>>, SpanMut<V>)> {
         let items = self.call.output("items", items)?;
         Ok((self.adding(("items", Counted::whole(items.span())), true)?, items))
     }
@@ -93,10 +93,10 @@ impl<'a, B: Backend, F: Copy, K: Pod> Run<'a, B, F, K, Absent> {
         self,
         (argument, values): Named<InputSpan<V>>,
         in_place: bool,
-    ) -> Result<Run<'a, B, F, K, Span<V>>> {
+    ) -> Result<Run<'a, B, F, K, Hole<V, 1>>> {
         let Self { call, kernels, keys, count, .. } = self;
         Error::check_parallel((argument, values.source.len()), (keys.0, keys.1.source.len()))?;
-        Ok(Run { call, kernels, keys, values, count, in_place })
+        Ok(Run { call, kernels, keys, values: values.hole(), count, in_place })
     }
 }
 
@@ -110,12 +110,12 @@ impl<'a, B: Backend, F, K: Pod, V> Run<'a, B, F, K, V> {
     }
 }
 
-impl<'a, B: Backend, F, K: Pod, V: Pod> Run<'a, B, F, K, Span<V>> {
+impl<'a, B: Backend, F, K: Pod, V: Pod> Run<'a, B, F, K, Hole<V, 1>> {
     /// The same run, by another kernel that sees the values as `source` does.
     pub(super) fn by<G, W>(
         self,
         kernels: G,
-        source: impl FnOnce(Span<V>) -> W,
+        source: impl FnOnce(Hole<V, 1>) -> W,
     ) -> Run<'a, B, G, K, W> {
         let Self { call, keys, values, count, in_place, .. } = self;
         Run {
@@ -130,7 +130,7 @@ impl<'a, B: Backend, F, K: Pod, V: Pod> Run<'a, B, F, K, Span<V>> {
 }
 
 impl<B: Backend, K: Pod, V: Source, R: Rule<K>, S: Sink<K, V::Item>>
-    Run<'_, B, Function<Select<Span<K>, V, R, S>>, K, V>
+    Run<'_, B, Function<Select<Hole<K>, V, R, S>>, K, V>
 {
     /// Enqueues the select.
     ///
@@ -142,7 +142,7 @@ impl<B: Backend, K: Pod, V: Source, R: Rule<K>, S: Sink<K, V::Item>>
         let launch = Select::launch(
             limits,
             temp,
-            (self.keys.1, self.values),
+            (self.keys.1.hole(), self.values),
             rule,
             (sink, self.count),
             self.in_place,

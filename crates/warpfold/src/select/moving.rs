@@ -2,17 +2,17 @@
 
 use super::launch::Run;
 use crate::device::{Code, Entered, Function};
+use crate::fusion::{Kernels, Splice};
 use crate::pairs::pieces_of;
 use crate::plan::Plan;
 use crate::{Backend, Queue, Result};
 use bytemuck::Pod;
 use warpfold_kernels::image::Image;
-use warpfold_kernels::memory::Span;
 use warpfold_kernels::select::{AsRecords, Rule, Select};
 use warpfold_kernels::table::select::OfRecords;
-use warpfold_kernels::tile::Unread;
+use warpfold_kernels::tile::{Hole, Unread};
 
-type Typed<K, V, R, S> = Select<Span<K>, Span<V>, R, S>;
+type Typed<K, V, R, S> = Select<Hole<K>, Hole<V, 1>, R, S>;
 
 /// The kernel for one type of value, or its twin for records of any size.
 #[derive(Clone, Copy)]
@@ -76,18 +76,27 @@ pub(super) fn plan<B: Backend, K: Pod, V: Pod, R: Rule<K>, S: AsRecords<K, V>>(
 ///
 /// The sink's outputs must come from `run.call`.
 pub(super) unsafe fn launch<B: Backend, K: Pod, V: Pod, R: Rule<K>, S: AsRecords<K, V>>(
-    run: Run<'_, B, Moving<K, V, R, S>, K, Span<V>>,
+    run: Run<'_, B, Moving<K, V, R, S>, K, Hole<V, 1>>,
     rule: R,
     sink: S,
 ) -> Result<()> {
-    let values = run.values.source;
+    let values = run.values.source.0;
     // SAFETY: the caller's promise, and the values are from that call too.
     unsafe {
         match run.kernels {
             Either::Typed(function) => run.by(function, |values| values).launch(rule, sink),
             Either::Records(function) => {
-                run.by(function, Unread::new).launch(rule, sink.as_records(values))
+                run.by(function, |_| Unread::new(values)).launch(rule, sink.as_records(values))
             }
+        }
+    }
+}
+
+impl<T: Kernels, R: Kernels> Kernels for Either<T, R> {
+    fn each(&mut self, splice: &mut Splice<'_>) -> Result<()> {
+        match self {
+            Self::Typed(kernels) => kernels.each(splice),
+            Self::Records(kernels) => kernels.each(splice),
         }
     }
 }

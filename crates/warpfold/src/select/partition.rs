@@ -3,6 +3,7 @@
 use super::launch::Run;
 use super::moving::{self, Moving};
 use crate::device::{Function, code};
+use crate::fusion::{for_input, spliced};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, Temp, kind};
 use bytemuck::Pod;
@@ -102,6 +103,8 @@ impl<B: Backend> DevicePartition<B> {
 }
 
 impl<B: Backend, T: Pod, P: Predicate<T>> PartitionIf<B, T, P> {
+    for_input!(input: T);
+
     /// Enqueues the partition. `output` is as long as `input`, and `num_selected` is one item.
     pub fn run(
         &self,
@@ -120,6 +123,8 @@ impl<B: Backend, T: Pod, P: Predicate<T>> PartitionIf<B, T, P> {
 }
 
 impl<B: Backend, T: Pod> PartitionFlagged<B, T> {
+    for_input!(input: T, flags: u8; [flags, input] spliced);
+
     /// Enqueues the partition. `flags` and `output` are as long as `input`, and `num_selected` is one item.
     pub fn run(
         &self,
@@ -134,6 +139,8 @@ impl<B: Backend, T: Pod> PartitionFlagged<B, T> {
 }
 
 impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>> PartitionFlaggedIf<B, T, F, P> {
+    for_input!(input: T, flags: F; [flags, input] spliced);
+
     /// Enqueues the partition. `flags` and `output` are as long as `input`, and `num_selected` is one item.
     pub fn run(
         &self,
@@ -174,13 +181,15 @@ impl<B: Backend> Queue<B> {
     where
         P: Predicate<T> + Compiled<kind::PartitionIf, T>,
     {
-        let plan = DevicePartition::r#if(self, self.capacity(input)?)?;
-        let (output, count) = self.output_and_count(
-            plan.max_items(),
-            plan.temp_storage_bytes(),
-            |temp, output, count| plan.run(temp, input, output, count, predicate),
-        )?;
-        Ok((self.fitted(output, self.len(input)?)?, count as usize))
+        self.reporting(|queue| {
+            let plan = DevicePartition::r#if(queue, queue.capacity(input)?)?.for_input(input)?;
+            let (output, count) = queue.output_and_count(
+                plan.max_items(),
+                plan.temp_storage_bytes(),
+                |temp, output, count| plan.run(temp, input, output, count, predicate),
+            )?;
+            Ok((queue.fitted(output, queue.len(input)?)?, count as usize))
+        })
     }
 
     /// [`DevicePartition::flagged`] in one call: all the items, and how many were selected.
@@ -202,12 +211,15 @@ impl<B: Backend> Queue<B> {
     where
         P: Predicate<F> + Compiled<kind::PartitionFlaggedIf, T, F>,
     {
-        let plan = DevicePartition::flagged_if(self, self.capacity(flags)?)?;
-        let (output, count) = self.output_and_count(
-            plan.max_items(),
-            plan.temp_storage_bytes(),
-            |temp, output, count| plan.run(temp, input, flags, output, count, predicate),
-        )?;
-        Ok((self.fitted(output, self.common_len(input, flags)?)?, count as usize))
+        self.reporting(|queue| {
+            let plan = DevicePartition::flagged_if(queue, queue.capacity(flags)?)?
+                .for_inputs(input, flags)?;
+            let (output, count) = queue.output_and_count(
+                plan.max_items(),
+                plan.temp_storage_bytes(),
+                |temp, output, count| plan.run(temp, input, flags, output, count, predicate),
+            )?;
+            Ok((queue.fitted(output, queue.common_len(input, flags)?)?, count as usize))
+        })
     }
 }

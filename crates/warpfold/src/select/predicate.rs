@@ -3,6 +3,7 @@
 use super::DeviceSelect;
 use super::launch::Run;
 use crate::device::{Function, code};
+use crate::fusion::for_input;
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, Temp, kind};
 use bytemuck::Pod;
@@ -61,6 +62,8 @@ impl<B: Backend> DeviceSelect<B> {
 }
 
 impl<B: Backend, T: Pod, P: Predicate<T>> SelectIf<B, T, P> {
+    for_input!(input: T);
+
     /// Enqueues the select. `num_selected` is one item.
     pub fn run(
         &self,
@@ -93,6 +96,8 @@ impl<B: Backend, T: Pod, P: Predicate<T>> SelectIf<B, T, P> {
 }
 
 impl<B: Backend, T: Pod, P: Predicate<T>> SelectIndices<B, T, P> {
+    for_input!(input: T);
+
     /// Enqueues the select. `num_selected` is one item.
     pub fn run(
         &self,
@@ -120,9 +125,11 @@ impl<B: Backend> Queue<B> {
     where
         P: Predicate<T> + Compiled<kind::SelectIf, T>,
     {
-        let plan = DeviceSelect::r#if(self, self.capacity(input)?)?;
-        self.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
-            plan.run(temp, input, output, count, predicate)
+        self.reporting(|queue| {
+            let plan = DeviceSelect::r#if(queue, queue.capacity(input)?)?.for_input(input)?;
+            queue.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
+                plan.run(temp, input, output, count, predicate)
+            })
         })
     }
 
@@ -135,14 +142,16 @@ impl<B: Backend> Queue<B> {
     where
         P: Predicate<T> + Compiled<kind::SelectIndices, T>,
     {
-        let plan = DeviceSelect::indices(self, self.capacity(input)?)?;
-        let bytes = plan.temp_storage_bytes();
-        // Indices can be eight times the size of the input, so a first pass only counts them.
-        let count = self.scalar_of(bytes, |temp, count| {
-            plan.run(temp, input, &mut self.unwritten(0)?, count, predicate)
-        })?;
-        self.selection(count as usize, bytes, |temp, output, count| {
-            plan.run(temp, input, output, count, predicate)
+        self.reporting(|queue| {
+            let plan = DeviceSelect::indices(queue, queue.capacity(input)?)?.for_input(input)?;
+            let bytes = plan.temp_storage_bytes();
+            // Indices can be eight times the size of the input, so a first pass only counts them.
+            let count = queue.scalar_of(bytes, |temp, count| {
+                plan.run(temp, input, &mut queue.unwritten(0)?, count, predicate)
+            })?;
+            queue.selection(count as usize, bytes, |temp, output, count| {
+                plan.run(temp, input, output, count, predicate)
+            })
         })
     }
 }

@@ -3,6 +3,7 @@
 use super::DevicePartition;
 use super::launch::Run;
 use crate::device::{Function, code};
+use crate::fusion::for_input;
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, Temp, kind};
 use bytemuck::Pod;
@@ -40,6 +41,8 @@ impl<B: Backend> DevicePartition<B> {
 }
 
 impl<B: Backend, T: Pod, P: Predicate<T>, Q: Predicate<T>> PartitionThreeWay<B, T, P, Q> {
+    for_input!(input: T);
+
     /// Enqueues the partition. `counts` is three items, and gets the full length of each part, also where its output is too short.
     pub fn run(
         &self,
@@ -75,20 +78,27 @@ impl<B: Backend> Queue<B> {
         P: Predicate<T> + Compiled<kind::PartitionThreeWay, T, Q>,
         Q: Predicate<T>,
     {
-        let plan = DevicePartition::three_way(self, self.capacity(input)?)?;
-        let part = || self.unwritten(plan.max_items());
-        let mut parts = [part()?, part()?, part()?];
-        let counts: [u64; 3] = self.scalar_of(plan.temp_storage_bytes(), |temp, counts| {
-            plan.run(
-                temp,
-                input,
-                parts.each_mut(),
-                &mut counts.view_mut().cast::<u64>()?,
-                first,
-                second,
-            )
-        })?;
-        let [a, b, c] = parts;
-        Ok([self.fitted(a, counts[0])?, self.fitted(b, counts[1])?, self.fitted(c, counts[2])?])
+        self.reporting(|queue| {
+            let plan =
+                DevicePartition::three_way(queue, queue.capacity(input)?)?.for_input(input)?;
+            let part = || queue.unwritten(plan.max_items());
+            let mut parts = [part()?, part()?, part()?];
+            let counts: [u64; 3] = queue.scalar_of(plan.temp_storage_bytes(), |temp, counts| {
+                plan.run(
+                    temp,
+                    input,
+                    parts.each_mut(),
+                    &mut counts.view_mut().cast::<u64>()?,
+                    first,
+                    second,
+                )
+            })?;
+            let [a, b, c] = parts;
+            Ok([
+                queue.fitted(a, counts[0])?,
+                queue.fitted(b, counts[1])?,
+                queue.fitted(c, counts[2])?,
+            ])
+        })
     }
 }

@@ -4,6 +4,7 @@ use super::DeviceSelect;
 use super::launch::Run;
 use super::moving::{self, Moving};
 use crate::device::{Function, code};
+use crate::fusion::{for_input, spliced};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Key, Output, Queue, Result, Temp, kind};
 use bytemuck::Pod;
@@ -68,6 +69,8 @@ impl<B: Backend> DeviceSelect<B> {
 }
 
 impl<B: Backend, K: Key> SelectUnique<B, K> {
+    for_input!(input: K);
+
     /// Enqueues the select. `num_selected` is one item.
     pub fn run(
         &self,
@@ -97,6 +100,8 @@ impl<B: Backend, K: Key> SelectUnique<B, K> {
 }
 
 impl<B: Backend, K: Key, V: Pod> SelectUniqueByKey<B, K, V> {
+    for_input!(keys: K, values: V; [keys, values] spliced);
+
     /// Enqueues the select. `values` is as long as `keys`, and `num_selected` is one item.
     pub fn run(
         &self,
@@ -124,9 +129,11 @@ impl<B: Backend> Queue<B> {
     where
         K: Key + Compiled<kind::SelectUnique, K>,
     {
-        let plan = DeviceSelect::unique(self, self.capacity(input)?)?;
-        self.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
-            plan.run(temp, input, output, count)
+        self.reporting(|queue| {
+            let plan = DeviceSelect::unique(queue, queue.capacity(input)?)?.for_input(input)?;
+            queue.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
+                plan.run(temp, input, output, count)
+            })
         })
     }
 
@@ -139,11 +146,14 @@ impl<B: Backend> Queue<B> {
     where
         K: Key + Compiled<kind::SelectUniqueByKey, K, V>,
     {
-        let plan = DeviceSelect::unique_by_key(self, self.capacity(keys)?)?;
-        self.selection_by_key(
-            plan.max_items(),
-            plan.temp_storage_bytes(),
-            |temp, output, firsts, count| plan.run(temp, keys, values, output, firsts, count),
-        )
+        self.reporting(|queue| {
+            let plan = DeviceSelect::unique_by_key(queue, queue.capacity(keys)?)?
+                .for_inputs(keys, values)?;
+            queue.selection_by_key(
+                plan.max_items(),
+                plan.temp_storage_bytes(),
+                |temp, output, firsts, count| plan.run(temp, keys, values, output, firsts, count),
+            )
+        })
     }
 }

@@ -4,6 +4,7 @@ use super::launch::{Mover, Sorter};
 use super::tally::Tally;
 use super::{DeviceRadixSort, with_bits};
 use crate::device::Entered;
+use crate::fusion::{Along, for_input, written_out};
 use crate::index::check_fits;
 use crate::pairs::{Pairs, pieces_of};
 use crate::plan::{Plan, plan};
@@ -159,6 +160,8 @@ impl<K: Number, const PAIRS: bool, More> Kernels<K, PAIRS, More> {
 }
 
 impl<B: Backend, K: Number> SortKeys<B, K> {
+    for_input!(keys: K => |_| written_out(Along::Nothing));
+
     with_bits!(all_bits::<K>().1);
 
     /// Enqueues the sort. `output` is as long as `keys`.
@@ -188,6 +191,7 @@ impl<B: Backend, K: Number> SortKeys<B, K> {
     fn enqueue(&self, mut pairs: Pairs<'_, B, K>, order: SortOrder) -> Result<()> {
         let kernels = &self.plan().kernels;
         let request = kernels.request(&pairs, order);
+        pairs.call.write_out()?;
         // SAFETY: the spans are from this call.
         unsafe {
             match kernels
@@ -202,6 +206,8 @@ impl<B: Backend, K: Number> SortKeys<B, K> {
 }
 
 impl<B: Backend, K: Number, V: Pod> SortPairs<B, K, V> {
+    for_input!(keys: K => |_| written_out(Along::Values(size_of::<V>() as u64)));
+
     with_bits!(all_bits::<K>().1);
 
     /// Enqueues the sort. All four buffers are equally long.
@@ -235,25 +241,29 @@ impl<B: Backend, K: Number, V: Pod> SortPairs<B, K, V> {
     fn enqueue(&self, pairs: Pairs<'_, B, K>, order: SortOrder) -> Result<()> {
         let kernels = &self.plan().kernels;
         let (request, mut call) = (kernels.request(&pairs, order), pairs.call);
-        let (limits, temp) = call.resources();
         // SAFETY: the spans are from this call, and so is the scratch.
         unsafe {
-            let Some(mover) =
-                kernels.more.filter(|_| !go_along::<K, V>(limits, request.len.most()))
-            else {
-                return kernels.sorter.sort(&mut call, request);
-            };
-            let indices = Indices::new(temp, request.len.most());
-            kernels.sorter.sort(
-                &mut call,
-                Request { payload: indices.payload(Indices::UNCHANGED), ..request },
-            )?;
-            mover.gather(&mut call, request.payload, indices, request.len)
+            call.written_out(request.payload, |call, payload| {
+                let (request, (limits, temp)) = (Request { payload, ..request }, call.resources());
+                let Some(mover) =
+                    kernels.more.filter(|_| !go_along::<K, V>(limits, request.len.most()))
+                else {
+                    return kernels.sorter.sort(call, request);
+                };
+                let indices = Indices::new(temp, request.len.most());
+                kernels.sorter.sort(
+                    call,
+                    Request { payload: indices.payload(Indices::UNCHANGED), ..request },
+                )?;
+                mover.gather(call, request.payload, indices, request.len)
+            })
         }
     }
 }
 
 impl<B: Backend, K: Number, I: Index> Argsort<B, K, I> {
+    for_input!(keys: K => |_| written_out(Along::Indices { bytes: size_of::<I>() as u64, places: None }));
+
     with_bits!(all_bits::<K>().1);
 
     /// Enqueues the sort. `indices` is as long as `keys`.
@@ -270,7 +280,11 @@ impl<B: Backend, K: Number, I: Index> Argsort<B, K, I> {
         );
         let request = Request { output: None, ..kernels.request(&pairs, order) };
         // SAFETY: the spans are from this call.
-        unsafe { kernels.sorter.sort(&mut pairs.call, request) }
+        unsafe {
+            pairs.call.written_out(request.payload, |call, payload| {
+                kernels.sorter.sort(call, Request { payload, ..request })
+            })
+        }
     }
 }
 
@@ -281,9 +295,14 @@ impl<B: Backend> Queue<B> {
         keys: &impl Input<B, K>,
         order: impl Into<SortOrder>,
     ) -> Result<Buffer<B, K>> {
-        let (len, plan) = (self.len(keys)?, DeviceRadixSort::sort_keys(self, keys.capacity())?);
-        self.result_of((plan.max_items(), len), plan.temp_storage_bytes(), |temp, output| {
-            plan.run(temp, keys, output, order)
+        self.reporting(|queue| {
+            let (len, plan) = (
+                queue.kept(keys)?,
+                DeviceRadixSort::sort_keys(queue, keys.capacity())?.for_input(keys)?,
+            );
+            queue.result_of((plan.max_items(), len), plan.temp_storage_bytes(), |temp, output| {
+                plan.run(temp, keys, output, order)
+            })
         })
     }
 
@@ -294,15 +313,19 @@ impl<B: Backend> Queue<B> {
         values: &impl Input<B, V>,
         order: impl Into<SortOrder>,
     ) -> Result<(Buffer<B, K>, Buffer<B, V>)> {
-        let (len, plan) =
-            (self.common_len(keys, values)?, DeviceRadixSort::sort_pairs(self, keys.capacity())?);
-        self.results_of(
-            (plan.max_items(), len),
-            plan.temp_storage_bytes(),
-            |temp, output_keys, output_values| {
-                plan.run(temp, keys, values, output_keys, output_values, order)
-            },
-        )
+        self.reporting(|queue| {
+            let (len, plan) = (
+                queue.kept(keys)?.min(queue.len(values)?),
+                DeviceRadixSort::sort_pairs(queue, keys.capacity())?.for_input(keys)?,
+            );
+            queue.results_of(
+                (plan.max_items(), len),
+                plan.temp_storage_bytes(),
+                |temp, output_keys, output_values| {
+                    plan.run(temp, keys, values, output_keys, output_values, order)
+                },
+            )
+        })
     }
 
     /// [`DeviceRadixSort::argsort`] in one call.
@@ -311,9 +334,14 @@ impl<B: Backend> Queue<B> {
         keys: &impl Input<B, K>,
         order: impl Into<SortOrder>,
     ) -> Result<Buffer<B, I>> {
-        let (len, plan) = (self.len(keys)?, DeviceRadixSort::argsort(self, keys.capacity())?);
-        self.result_of((plan.max_items(), len), plan.temp_storage_bytes(), |temp, indices| {
-            plan.run(temp, keys, indices, order)
+        self.reporting(|queue| {
+            let (len, plan) = (
+                queue.kept(keys)?,
+                DeviceRadixSort::argsort(queue, keys.capacity())?.for_input(keys)?,
+            );
+            queue.result_of((plan.max_items(), len), plan.temp_storage_bytes(), |temp, indices| {
+                plan.run(temp, keys, indices, order)
+            })
         })
     }
 }

@@ -2,11 +2,12 @@
 
 use super::{DeviceTopK, Route, Searcher, Wanted, take_sorted};
 use crate::device::{Entered, code};
+use crate::fusion::{Along, for_input, written_out};
 use crate::index::check_fits;
 use crate::plan::{Plan, plan};
 use crate::sort::Sorter;
 use crate::{Backend, Buffer, Index, Input, Number, Output, Queue, Result, SortOrder, Temp};
-use warpfold_kernels::memory::{self, Pieces, SpanMut};
+use warpfold_kernels::memory::{self, Payload, Pieces, SpanMut};
 use warpfold_kernels::segments::{Faults, Segments};
 use warpfold_kernels::sort::Request;
 use warpfold_kernels::table::top_k as table;
@@ -59,6 +60,8 @@ impl<B: Backend> DeviceTopK<B> {
 }
 
 impl<B: Backend, K: Number, I: Index> TopK<B, K, I> {
+    for_input!(keys: K => |plan| written_out(Along::Indices { bytes: size_of::<I>() as u64, places: Some(plan.kernels.1.k) }));
+
     /// The same plan, but it may write the k in any order, which saves a few microseconds. They are the same ones.
     #[must_use]
     pub fn unsorted(self) -> Self {
@@ -92,24 +95,33 @@ impl<B: Backend, K: Number, I: Index> TopK<B, K, I> {
         };
         // SAFETY: all spans are from this call.
         unsafe {
-            match route {
-                Route::Search(searcher) => searcher.search(&mut call, &request, false),
-                Route::Sort(sorter, take) => {
-                    take_sorted(&mut call, &request, take, |call, payload| {
-                        sorter.sort(
-                            call,
-                            Request {
-                                keys,
-                                output: None,
-                                payload,
-                                len,
-                                order,
-                                bits: (0, 8 * size_of::<K>() as u32),
-                            },
-                        )
-                    })
-                }
-            }
+            call.written_out(
+                Payload { output: request.indices.cast(), ..Payload::NONE },
+                |call, payload| {
+                    let request = kernel::Request {
+                        indices: SpanMut::<I>::new(payload.output.address(), wanted.k),
+                        ..request
+                    };
+                    match route {
+                        Route::Search(searcher) => searcher.search(call, &request, false),
+                        Route::Sort(sorter, take) => {
+                            take_sorted(call, &request, take, |call, payload| {
+                                sorter.sort(
+                                    call,
+                                    Request {
+                                        keys,
+                                        output: None,
+                                        payload,
+                                        len,
+                                        order,
+                                        bits: (0, 8 * size_of::<K>() as u32),
+                                    },
+                                )
+                            })
+                        }
+                    }
+                },
+            )
         }
     }
 }
@@ -122,10 +134,12 @@ impl<B: Backend> Queue<B> {
         k: usize,
         order: impl Into<SortOrder>,
     ) -> Result<(Buffer<B, K>, Buffer<B, I>)> {
-        let k = self.len(keys)?.min(k as u64);
-        let plan = DeviceTopK::top_k(self, keys.capacity(), k as usize)?;
-        self.results_of((k as usize, k), plan.temp_storage_bytes(), |temp, values, indices| {
-            plan.run(temp, keys, values, indices, order)
+        self.reporting(|queue| {
+            let k = queue.kept(keys)?.min(k as u64);
+            let plan = DeviceTopK::top_k(queue, keys.capacity(), k as usize)?.for_input(keys)?;
+            queue.results_of((k as usize, k), plan.temp_storage_bytes(), |temp, values, indices| {
+                plan.run(temp, keys, values, indices, order)
+            })
         })
     }
 }

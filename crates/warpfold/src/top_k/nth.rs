@@ -2,6 +2,7 @@
 
 use super::DeviceTopK;
 use crate::device::{Entered, Function, code};
+use crate::fusion::{Along, for_input, written_out};
 use crate::plan::{Plan, plan};
 use crate::{Backend, Error, Index, Input, Number, Output, Queue, Result, SortOrder, Temp};
 use warpfold_kernels::memory::{self, IndexSpan};
@@ -37,6 +38,8 @@ impl<B: Backend> DeviceTopK<B> {
 }
 
 impl<B: Backend, K: Number> Nth<B, K> {
+    for_input!(keys: K => |_| written_out(Along::Nothing));
+
     /// Enqueues the search. `values` is as long as `ranks`. A rank that is not below the number of keys gives [`Error::BadData`].
     pub fn run<I: Index>(
         &self,
@@ -58,6 +61,7 @@ impl<B: Backend, K: Number> Nth<B, K> {
         let values = call.output_of(len as u64, "values", values)?;
         // SAFETY: the record is that of the plan's queue, and all spans are from this call.
         unsafe {
+            call.write_out()?;
             let faults = call.faults(record);
             let (limits, temp) = call.resources();
             let launches =
@@ -75,18 +79,24 @@ impl<B: Backend> Queue<B> {
         ranks: &[usize],
         order: impl Into<SortOrder>,
     ) -> Result<Vec<K>> {
-        let len = self.len(keys)?;
-        if let Some(rank) = ranks.iter().find(|&&rank| rank as u64 >= len) {
-            return Err(Error::invalid("rank", rank, format!("below the number of keys, {len}")));
-        }
-        let (plan, ranks) = (
-            DeviceTopK::nth(self, keys.capacity())?,
-            self.upload::<u64>(bytemuck::cast_slice(ranks))?,
-        );
-        let mut values = self.unwritten(ranks.len())?;
-        self.with_temp(plan.temp_storage_bytes(), |temp| {
-            plan.run(temp, keys, &ranks, &mut values, order)
-        })?;
-        self.read(&values)
+        self.reporting(|queue| {
+            let len = queue.kept(keys)?;
+            if let Some(rank) = ranks.iter().find(|&&rank| rank as u64 >= len) {
+                return Err(Error::invalid(
+                    "rank",
+                    rank,
+                    format!("below the number of keys, {len}"),
+                ));
+            }
+            let (plan, ranks) = (
+                DeviceTopK::nth(queue, keys.capacity())?.for_input(keys)?,
+                queue.upload::<u64>(bytemuck::cast_slice(ranks))?,
+            );
+            let mut values = queue.unwritten(ranks.len())?;
+            queue.with_temp(plan.temp_storage_bytes(), |temp| {
+                plan.run(temp, keys, &ranks, &mut values, order)
+            })?;
+            queue.read(&values)
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{DeviceTopK, Route, Searcher, Wanted, take_sorted};
 use crate::device::{Entered, Function, code};
+use crate::fusion::{Along, for_input, written_out};
 use crate::plan::{Plan, plan};
 use crate::segmented::{Path, Sorter, check_places};
 use crate::{
@@ -74,6 +75,8 @@ impl<B: Backend> DeviceTopK<B> {
 }
 
 impl<B: Backend, K: Number, I: Index> SegmentedTopK<B, K, I> {
+    for_input!(keys: K => |_| written_out(Along::Segments));
+
     /// The same plan, but it may write each segment's keys in any order, before any places that are left over. They are the same ones.
     #[must_use]
     pub fn unsorted(self) -> Self {
@@ -105,6 +108,7 @@ impl<B: Backend, K: Number, I: Index> SegmentedTopK<B, K, I> {
         };
         // SAFETY: all spans are from this call.
         unsafe {
+            call.write_out()?;
             path.lay_out(&mut call, &mut request.input.1)?;
             match route {
                 Route::Search((short, of_rows, of_others)) => {
@@ -140,7 +144,8 @@ impl<B: Backend> Queue<B> {
         order: impl Into<SortOrder>,
     ) -> Result<(Buffer<B, K>, Buffer<B, I>)> {
         self.over_segments(("keys", keys), segments, |queue, (max_items, max_segments), len| {
-            let plan = DeviceTopK::segmented_top_k(queue, max_items, max_segments, k)?;
+            let plan =
+                DeviceTopK::segmented_top_k(queue, max_items, max_segments, k)?.for_input(keys)?;
             let lengths = (max_segments * k, segments.len(queue, len)? * k as u64);
             queue.results_of(lengths, plan.temp_storage_bytes(), |temp, values, indices| {
                 plan.run(temp, keys, segments, values, indices, order)

@@ -56,6 +56,7 @@ driver! {
     fn cuDevicePrimaryCtxRetain(context: *mut Handle, device: i32);
     fn cuDevicePrimaryCtxRelease_v2(device: i32);
     fn cuCtxGetCurrent(context: *mut Handle);
+    fn cuCtxSynchronize();
     fn cuCtxGetDevice(device: *mut i32);
     fn cuCtxPushCurrent_v2(context: Handle);
     fn cuCtxPopCurrent_v2(context: *mut Handle);

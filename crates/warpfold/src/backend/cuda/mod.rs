@@ -9,7 +9,10 @@ mod stream;
 
 pub(super) use driver::{Driver, Handle};
 
-use crate::device::{Device, Entered, Guests, RawCode, RawFunction, Region, Restore, lock};
+use crate::device::{
+    Device, Entered, Guests, Lease, Parameters, RawCode, RawFunction, Region, Restore, Splicer,
+    lock,
+};
 use crate::{Error, Result};
 use context::Context;
 use driver::get;
@@ -81,6 +84,13 @@ impl Gpu {
     }
 }
 
+fn named_ptx(RawCode { name, ptx, .. }: RawCode) -> Result<(&'static str, &'static str)> {
+    let ptx = ptx.ok_or_else(|| {
+        Error::unsupported(format!("`{name}` was built with no GPU back end enabled"))
+    })?;
+    Ok((name, ptx))
+}
+
 fn is_held_up(waited: Result<()>) -> bool {
     matches!(waited, Err(Error::Unsupported { .. }))
 }
@@ -116,15 +126,25 @@ impl Device for Gpu {
     }
 
     fn load(&self, code: RawCode) -> Result<RawFunction> {
-        let no_ptx = || {
-            Error::unsupported(format!("`{}` was built with no GPU back end enabled", code.name))
-        };
         let Context { driver, resident, limits, .. } = &*self.context;
-        let kernel = (code.name, code.ptx.ok_or_else(no_ptx)?);
-        Ok(RawFunction {
-            code,
-            handle: resident.modules.function(driver, kernel, limits.shared_bytes)?,
-        })
+        let handle = resident.modules.function(driver, named_ptx(code)?, limits.shared_bytes)?;
+        Ok(RawFunction { code, handle, is_spliced: false })
+    }
+
+    fn load_spliced(
+        &self,
+        code: RawCode,
+        key: &[u8],
+        splice: &Splicer<'_>,
+    ) -> Result<(RawFunction, Lease)> {
+        let Context { driver, resident, limits, .. } = &*self.context;
+        let lease = resident.modules.spliced(
+            driver,
+            (named_ptx(code)?, key),
+            splice,
+            limits.shared_bytes,
+        )?;
+        Ok((RawFunction { code, handle: *lease, is_spliced: true }, lease))
     }
 
     fn allocate(&self, bytes: usize) -> Result<u64> {
@@ -158,12 +178,13 @@ impl Device for Gpu {
         &self,
         function: RawFunction,
         geometry: Geometry,
-        parameter: *const u8,
+        Parameters { own, slots, .. }: Parameters<'_>,
         _: &[Region],
     ) -> Result<()> {
         let Geometry { blocks, threads, shared_bytes } = geometry;
-        let (handle, extra) = (function.handle, std::ptr::null());
-        // SAFETY: the caller's promise. The driver copies the parameter before it returns.
+        let (handle, parameters, extra) =
+            (function.handle, [own, slots.as_ptr().cast()], std::ptr::null());
+        // SAFETY: the caller's promise. The driver copies as many parameters as the kernel has before it returns.
         self.enqueue(|driver, stream| unsafe {
             driver.cuLaunchKernel(
                 handle,
@@ -175,7 +196,7 @@ impl Device for Gpu {
                 1,
                 shared_bytes,
                 stream,
-                &parameter,
+                parameters.as_ptr(),
                 extra,
             )
         })

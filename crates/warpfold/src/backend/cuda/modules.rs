@@ -1,19 +1,40 @@
 //! The kernels that are loaded in a context.
 
 use super::driver::{Driver, Handle, get};
-use crate::device::lock;
+use crate::device::{Lease, Splicer, lock};
 use crate::{Error, Result};
 use std::sync::Mutex;
+
+/// How many spliced kernels are kept once no plan has them, the most recently planned first.
+const MOST_SPLICED: usize = 256;
 
 struct Loaded {
     ptx: &'static str,
     function: Handle,
 }
 
+/// A kernel with expressions in its holes.
+struct Spliced {
+    /// That of the shipped kernel, and what tells the expressions from others.
+    ptx: &'static str,
+    key: Box<[u8]>,
+    module: Handle,
+    function: Lease,
+}
+
+/// Comparing the text would take longer than a launch, and the address nearly always decides.
+fn is_same(ptx: &str, other: &str) -> bool {
+    std::ptr::eq(ptx, other) || ptx == other
+}
+
 /// Modules are told apart by their PTX, so that two kernels are shared only if they are the same. Their context must
 /// be current for every method.
 #[derive(Default)]
-pub(super) struct Modules(Mutex<Vec<Loaded>>);
+pub(super) struct Modules {
+    shipped: Mutex<Vec<Loaded>>,
+    /// The most recently planned is last.
+    spliced: Mutex<Vec<Spliced>>,
+}
 
 impl Modules {
     /// The function in `ptx`, which may use up to `shared_bytes` of shared memory.
@@ -23,25 +44,53 @@ impl Modules {
         (name, ptx): (&'static str, &'static str),
         shared_bytes: u32,
     ) -> Result<Handle> {
-        // Comparing the text would take longer than a launch, and the address nearly always decides.
-        let is_same = |loaded: &&Loaded| std::ptr::eq(loaded.ptx, ptx) || loaded.ptx == ptx;
-        if let Some(loaded) = lock(&self.0).iter().find(is_same) {
+        if let Some(loaded) = lock(&self.shipped).iter().find(|loaded| is_same(loaded.ptx, ptx)) {
             return Ok(loaded.function);
         }
         // Other queues go on meanwhile. At worst two of them load the same kernel.
-        let loaded = compile(driver, name, ptx, shared_bytes)?;
-        let function = loaded.function;
-        lock(&self.0).push(loaded);
+        let (_, function) = compile(driver, name, ptx, shared_bytes)?;
+        lock(&self.shipped).push(Loaded { ptx, function });
         Ok(function)
+    }
+
+    /// The same for what `splice` makes of it, which the `key` stands for.
+    pub(super) fn spliced(
+        &self,
+        driver: &Driver,
+        ((name, ptx), key): ((&'static str, &'static str), &[u8]),
+        splice: &Splicer<'_>,
+        shared_bytes: u32,
+    ) -> Result<Lease> {
+        let mut all = lock(&self.spliced);
+        if let Some(found) =
+            all.iter().rposition(|known| *known.key == *key && is_same(known.ptx, ptx))
+        {
+            all[found..].rotate_left(1);
+            return Ok(Lease::clone(&all[all.len() - 1].function));
+        }
+        drop(all);
+        let (module, function) = compile(driver, name, &splice(ptx)?, shared_bytes)?;
+        let (lease, mut all) = (Lease::new(function), lock(&self.spliced));
+        all.push(Spliced { ptx, key: key.into(), module, function: Lease::clone(&lease) });
+        let old = ..all.len().saturating_sub(MOST_SPLICED);
+        let unused =
+            Vec::from_iter(all.extract_if(old, |old| Lease::strong_count(&old.function) == 1));
+        drop(all);
+        for Spliced { module, .. } in unused {
+            // SAFETY: no plan can launch it any more, and the wait is for the launches that were enqueued.
+            unsafe { driver.cuCtxSynchronize().and_then(|()| driver.cuModuleUnload(module))? };
+        }
+        Ok(lease)
     }
 }
 
+/// Loads a module, and returns it and its function.
 fn compile(
     driver: &Driver,
     name: &'static str,
-    ptx: &'static str,
+    ptx: &str,
     shared_bytes: u32,
-) -> Result<Loaded> {
+) -> Result<(Handle, Handle)> {
     const ERROR_LOG_AND_ITS_SIZE: [u32; 2] = [5, 6];
     const MAX_DYNAMIC_SHARED_BYTES: u32 = 8;
     let (text, mut log) = (format!("{ptx}\0"), vec![0_u8; 8192]);
@@ -63,7 +112,7 @@ fn compile(
         let loaded = function.and_then(|function| {
             // This is state on the function, so it is raised once and for all plans.
             driver.cuFuncSetAttribute(function, MAX_DYNAMIC_SHARED_BYTES, shared_bytes as i32)?;
-            Ok(Loaded { ptx, function })
+            Ok((module, function))
         });
         loaded.inspect_err(|_| _ = driver.cuModuleUnload(module))
     }

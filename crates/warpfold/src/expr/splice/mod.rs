@@ -1,0 +1,80 @@
+//! Pastes programs into the holes of a kernel's PTX.
+//!
+//! All the text comes from the shipped kernel, the shipped operations and this module. Of an expression, only its shape gets
+//! here: its constants and addresses are *slots* of a second parameter, which the kernel gains.
+
+mod arrays;
+mod code;
+mod hole;
+mod template;
+
+use super::program::Program;
+use crate::{Error, Result};
+use code::{Code, emit};
+use hole::Filler;
+use template::{Hole, Template};
+use warpfold_kernels::launch::Bounds;
+
+const SLOTS: &str = "warpfold_slots";
+
+/// What the parameters of a launch may have together.
+const MOST_PARAMETER_BYTES: usize = 4096;
+
+/// The programs of a plan's inputs, with the place of each one's first slot. Inputs in memory have none.
+pub(super) type Programs = [Option<(Program, usize)>];
+
+pub(super) fn slots(programs: &Programs) -> usize {
+    programs.iter().flatten().map(|(program, _)| program.slots.len()).sum()
+}
+
+/// The kernel in `ptx`, which has these `bounds`, with the `programs` in its holes.
+pub(super) fn splice(ptx: &str, bounds: Bounds, programs: &Programs) -> Result<String> {
+    let template = Template::parse(ptx)
+        .ok_or_else(|| Error::unsupported("this kernel cannot take an expression, as it reads its input in a function that was not inlined"))?;
+    let (mut code, bytes) = (Code::default(), 8 * slots(programs));
+    if template.parameter_bytes.next_multiple_of(8) + bytes > MOST_PARAMETER_BYTES {
+        return Err(Error::unsupported(
+            "the expressions of this call have too many constants and buffers for one launch; `evaluate` one of them first",
+        ));
+    }
+    emit!(code, "{},\n.param .align 8 .b8 {SLOTS}[{bytes}]\n)", template.head);
+    emit!(code, ".maxnreg {}", registers(template.registers, bounds, programs));
+    for line in &template.body {
+        let filled = line
+            .hole
+            .as_ref()
+            .and_then(|(input, hole)| Some((programs.get(*input)?.as_ref()?, hole)));
+        let Some((&(ref program, first_slot), hole)) = filled else {
+            code.line(line.text);
+            continue;
+        };
+        emit!(code, "{{");
+        let mut filler = Filler { code: &mut code, program, first_slot };
+        match hole {
+            Hole::Read { address, bytes, words, kept } => {
+                filler.read((address, *bytes), words, kept)
+            }
+            Hole::Prefetch { address } => filler.prefetch(address),
+        }
+        emit!(code, "}}");
+    }
+    Ok(code.text)
+}
+
+/// A kernel's `own` limit on registers suits its loads of one array. More columns and longer programs get more, at the cost of
+/// resident blocks. A launch may have twice the threads of a small block, and must still fit.
+fn registers(own: u32, bounds: Bounds, programs: &Programs) -> u32 {
+    let more = |program: &Program| {
+        let loaded: usize = program
+            .arrays()
+            .filter(|array| !array.is_output)
+            .map(|array| array.size as usize)
+            .sum();
+        let vectors = if program.stores.is_empty() { 2 } else { 1 };
+        vectors * (4 * loaded / program.item as usize).saturating_sub(4) + program.steps.len() / 2
+    };
+    let more =
+        programs.iter().flatten().map(|(program, _)| more(program)).max().unwrap_or(0) as u32;
+    let most = Bounds { threads: bounds.threads.max(512), blocks: 1 }.registers();
+    (own + more / 8 * 8).min(most).max(own)
+}
