@@ -6,6 +6,8 @@
 // Each family uses only some of what they share.
 #![cfg_attr(
     not(all(
+        feature = "expression",
+        feature = "transform",
         feature = "histogram",
         feature = "merge",
         feature = "reduce",
@@ -95,6 +97,7 @@ fn work(cells: &[Cell], first: usize, options: &Options) -> Result<()> {
         let line = Line {
             us: Some(timing.us),
             cub_us: timing.cub_us,
+            plain_us: timing.plain_us,
             limit_us: Some(timing.limit_us),
             ok: true,
             ..cell.line

@@ -5,6 +5,7 @@ use anyhow::Result;
 use cust::prelude::{Module, Stream, StreamFlags};
 use std::sync::Arc;
 use std::time::Instant;
+use warpfold::expr::col;
 use warpfold::{
     DeviceHistogram, DeviceRadixSort, DeviceReduce, DeviceScan, DeviceSelect, Is, Queue,
 };
@@ -76,6 +77,27 @@ pub fn report() -> Result<()> {
         queue.temp_storage(select.temp_storage_bytes().max(scan.temp_storage_bytes()))?;
     let (input, mut output, mut total) = (queue.alloc(256)?, queue.alloc(256)?, queue.alloc(1)?);
     let (mut count, mut counts) = (queue.alloc(1)?, queue.alloc(128)?);
+    let [quantity, price, discount] =
+        [queue.alloc::<f32>(256)?, queue.alloc(256)?, queue.alloc(256)?];
+    let q6 = || {
+        let wanted = col(&input).inside(365..730)
+            & col(&discount).inside(0.05..=0.07)
+            & col(&quantity).lt(24.0);
+        (col(&price) * col(&discount)).filter(wanted)
+    };
+    let (query, mut revenue) = (q6(), queue.alloc(1)?);
+    let fused = timed("first plan, sum of query 6", || {
+        DeviceReduce::sum::<f32, f64>(&queue, ITEMS)?.for_input(&query)
+    })?;
+    timed("first plan, scan of an expression", || {
+        scan.clone().for_input(&(col(&input) * col(&price).cast() + 1))
+    })?;
+    timed("first plan, select by query 6", || {
+        DeviceSelect::flagged(&queue, ITEMS)?.for_inputs(&price, &query.gt(0.0))
+    })?;
+    timed("first plan, weighted histogram", || {
+        DeviceHistogram::weighted_histogram(&queue, ITEMS, 4, &input, &[q6(), col(&price)])
+    })?;
     let module = Module::from_ptx(
         ".version 7.4\n.target sm_75\n.address_size 64\n.visible .entry empty() { ret; }",
         &[],
@@ -92,6 +114,11 @@ pub fn report() -> Result<()> {
         ),
         ("scan", host_us(&stream, || Ok(scan.run(&mut temp, &input, &mut output)?))?),
         ("sum", host_us(&stream, || Ok(sum.run(&mut temp, &input, &mut total)?))?),
+        ("sum of query 6", host_us(&stream, || Ok(fused.run(&mut temp, &query, &mut revenue)?))?),
+        (
+            "the same, built anew",
+            host_us(&stream, || Ok(fused.run(&mut temp, &q6(), &mut revenue)?))?,
+        ),
         (
             "histogram",
             host_us(&stream, || Ok(histogram.run(&mut temp, &input, &mut counts, 0..1000)?))?,
@@ -143,6 +170,16 @@ pub fn report() -> Result<()> {
             Ok(queue.download(&counts).map(drop)?)
         },
         &|| Ok(queue.histogram_even(&input, 128, 0..1000).map(drop)?),
+    )?;
+
+    compare(
+        "sum of query 6",
+        &mut || {
+            Ok(fused
+                .run(&mut temp, &query, &mut revenue)
+                .and_then(|()| queue.download(&revenue).map(drop))?)
+        },
+        &|| Ok(queue.sum::<f32, f64>(&query).map(drop)?),
     )?;
 
     let edges = Vec::from_iter((0..1_000_000).map(|edge| edge as f32));

@@ -19,6 +19,8 @@ const FLUSH_BYTES: usize = 256 << 20;
 pub struct Timing {
     pub us: f64,
     pub cub_us: Option<f64>,
+    /// That of the same call on an array, for a cell that has an expression.
+    pub plain_us: Option<f64>,
     pub limit_us: f64,
 }
 
@@ -177,6 +179,7 @@ impl Rig {
         Ok(Timing {
             us: round(times.pop().expect("ours was timed")),
             cub_us: times.pop().map(round),
+            plain_us: None,
             limit_us: round(limit),
         })
     }

@@ -96,7 +96,13 @@ fn outputs<B: Tested, T: Item + warpfold::expr::Integer + std::ops::Not<Output =
     inverted.expect(&expected[..counted]);
     flags.expect(&Vec::from_iter(items[..counted].iter().map(|&item| u8::from(item < !item))));
 
-    t.queue.evaluate_in_place(&mut input.view_mut(), |x| !x).unwrap();
+    // It is `!x` again, by steps that bytes take four at a time.
+    let step = t.bits::<T>(1)[0];
+    t.queue
+        .evaluate_in_place(&mut input.view_mut(), |x| {
+            (!&x & step) + (!&x | step) - ((&x + step - &x) ^ &x ^ &x)
+        })
+        .unwrap();
     input.expect(&expected);
     t.queue.fill(&mut input.view_mut(), T::ENDS[1]).unwrap();
     input.expect(&vec![T::ENDS[1]; items.len()]);

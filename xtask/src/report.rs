@@ -43,6 +43,7 @@ struct Cell {
     extra: Option<String>,
     us: Option<f64>,
     cub_us: Option<f64>,
+    plain_us: Option<f64>,
     limit_us: Option<f64>,
 }
 
@@ -55,9 +56,16 @@ impl Cell {
         if FAMILIES.contains(&&*self.primitive) { &self.primitive } else { "reduce" }
     }
 
+    /// Whether it is of an expression, or of another primitive in which each item is on its own.
+    fn is_fused_or_moved(&self) -> bool {
+        ["expression", "weighted_histogram", "gather", "scatter", "adjacent_difference"]
+            .contains(&&*self.primitive)
+    }
+
     /// Whether it has a place in a table by size. Segments are all of one.
     fn is_on_axes(&self) -> bool {
         self.extra.is_none()
+            && !self.is_fused_or_moved()
             && !["segmented_", "row_"].iter().any(|start| self.primitive.starts_with(start))
     }
 
@@ -211,18 +219,26 @@ fn tables(families: &[(&str, Vec<&Cell>)], others: &[&Cell]) -> Result<String> {
             writeln!(text, "| {case} | {item} | {} | {limit} |", entries.join(" | "))?;
         }
     }
-    let (segments, extras): (Vec<&Cell>, _) = others.iter().partition(|cell| cell.extra.is_none());
-    for (title, cells) in [("Segments and rows", segments), ("Beyond CUB's axes", extras)] {
+    let (fused, others): (Vec<&Cell>, Vec<_>) =
+        others.iter().partition(|cell| cell.is_fused_or_moved());
+    let (segments, extras) = others.iter().partition(|cell| cell.extra.is_none());
+    for (title, cells) in [
+        ("Segments and rows", segments),
+        ("Expressions, gather, scatter and weights", fused),
+        ("Beyond CUB's axes", extras),
+    ] {
         writeln!(
             text,
             "\n## {title}\n\n| case | type | items | time | of limit |\n|---|---|--:|--:|--:|"
         )?;
         for cell in cells {
             let name = cell.extra.as_ref().map_or(String::new(), |name| format!("{name}: "));
+            let plain =
+                cell.plain_us.map_or(String::new(), |us| format!("; an array takes {us:.1}"));
             let (case, item, items) = (cell.case(), &cell.item, count(cell.items));
             writeln!(
                 text,
-                "| {name}{case} | {item} | {items} | {} | {} |",
+                "| {name}{case} | {item} | {items} | {}{plain} | {} |",
                 cell.entry(),
                 cell.share_of_limit()
             )?;

@@ -8,6 +8,8 @@
     feature = "top_k"
 ))]
 mod cuts;
+#[cfg(feature = "expression")]
+mod expression;
 #[cfg(feature = "histogram")]
 mod histogram;
 #[cfg(feature = "merge")]
@@ -34,6 +36,10 @@ mod select;
 pub mod sort;
 #[cfg(feature = "top_k")]
 mod top_k;
+#[cfg(feature = "transform")]
+mod transform;
+#[cfg(feature = "expression")]
+mod weighted;
 
 use crate::cub::Args;
 use crate::data::{Item, generate};
@@ -73,6 +79,8 @@ pub struct Line {
     pub extra: Option<&'static str>,
     pub us: Option<f64>,
     pub cub_us: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plain_us: Option<f64>,
     pub limit_us: Option<f64>,
     pub ok: bool,
 }
@@ -226,6 +234,12 @@ pub fn all() -> Vec<Cell> {
         top_k::cells,
         #[cfg(feature = "runs")]
         runs::cells,
+        #[cfg(feature = "expression")]
+        expression::cells,
+        #[cfg(feature = "expression")]
+        weighted::cells,
+        #[cfg(feature = "transform")]
+        transform::cells,
     ];
     lists.into_iter().flat_map(|cells| cells()).collect()
 }

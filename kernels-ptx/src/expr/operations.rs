@@ -25,7 +25,7 @@ pub enum Op {
     Less, AtMost, Equal, Choose,
     Floor, Ceil, Trunc, Round, RoundTiesEven, Sqrt, Exp, Ln,
     ToU8, ToU16, ToU32, ToU64, ToI8, ToI16, ToI32, ToI64, ToF16, ToBf16, ToF32, ToF64,
-    Load, LoadIf, Store, Search, Quotient, MulHigh, Random, ReportDivisor, ReportIndex,
+    AddBytes, SubBytes, Load, LoadIf, Store, Search, Quotient, MulHigh, Random, ReportDivisor, ReportIndex,
 }
 
 /// One operation on one type.
@@ -42,6 +42,8 @@ pub struct Operation {
     /// Applies it to operands that are zero-extended. One that takes an address must run in a launch that may use it.
     pub apply: unsafe fn([u64; 4]) -> u64,
 }
+
+const TOP_BITS: u32 = 0x8080_8080;
 
 macro_rules! operations {
     ($($(#[$condition:meta])? for T in [$($ty:ident),*] $operations:tt)*) => {
@@ -168,6 +170,11 @@ operations! {
         // SAFETY: the same, of an output.
         Store(address: u64, index: u64, value: T) -> bool = unsafe { Global::at(address).add(index).write(value); true };
     }
+    for T in [u32] {
+        // Four bytes at once. With their top bits set aside, no carry or borrow crosses into the next.
+        AddBytes(a: T, b: T) -> T = ((a & !TOP_BITS) + (b & !TOP_BITS)) ^ (a ^ b) & TOP_BITS;
+        SubBytes(a: T, b: T) -> T = ((a | TOP_BITS) - (b & !TOP_BITS)) ^ (a ^ !b) & TOP_BITS;
+    }
     for T in [u32, u64] {
         // How many of the offsets are at most `row`.
         Search(address: u64, len: u64, row: u64, hint: u64) -> u64 =
@@ -185,5 +192,34 @@ operations! {
         ReportIndex(record: u64, row: u64, index: T, len: u64) -> bool =
             // SAFETY: the host passes its record.
             unsafe { report((record, Argument::Indices), (row, (index as u64, T::MIN != 0)), [0, len]); true };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Only the GPU runs them.
+    #[test]
+    fn bytes_wrap_on_their_own() {
+        for (op, plain) in
+            [(Op::AddBytes, u8::wrapping_add as fn(u8, u8) -> u8), (Op::SubBytes, u8::wrapping_sub)]
+        {
+            let packed = OPERATIONS
+                .iter()
+                .copied()
+                .flatten()
+                .copied()
+                .flatten()
+                .find(|operation| operation.op == op)
+                .unwrap();
+            for [a, b] in (0..=u16::MAX).map(u16::to_le_bytes) {
+                let word = |bytes| u32::from_le_bytes(bytes).into();
+                // SAFETY: it touches no memory.
+                let got =
+                    unsafe { (packed.apply)([word([a, b, !a, a]), word([b, a, b, !b]), 0, 0]) };
+                assert_eq!(got, word([plain(a, b), plain(b, a), plain(!a, b), plain(a, !b)]));
+            }
+        }
     }
 }

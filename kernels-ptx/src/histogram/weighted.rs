@@ -4,7 +4,7 @@
 //! as pay, and then adds those to the output. With more bins than fit, it adds straight to the output.
 
 use super::Binner;
-use crate::arch::thread;
+use crate::arch::{math, thread};
 use crate::block;
 use crate::launch::{Bounds, Holes, Kernel, Launch, Limits};
 use crate::memory::{Shared, SharedCarver, Span, SpanMut, strided};
@@ -27,12 +27,17 @@ impl Shape for Own {
     const VECTOR_LIMIT: usize = 2;
 }
 
+/// The samples that a lane has at once.
+const OWN: usize = (Own::VECTORS * Own::WIDTH) as usize;
+
+const NO_BIN: u32 = u32::MAX;
+
 /// The weights of a launch, and where their sums go.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Weights {
-    /// Inputs 1 and on, of which the first `count` are used.
-    pub inputs: [Span<u64>; MOST_WEIGHTS],
+    /// The made-up address of each, which is that of one of the first 16 places. They are inputs 1 and on.
+    pub addresses: [u8; MOST_WEIGHTS],
     /// At least 1.
     pub count: u32,
     /// Whether they are the bits of an `f64`.
@@ -43,15 +48,15 @@ pub struct Weights {
     pub bins: u32,
 }
 
-/// Evaluates `$body` with `$input` as the hole of weight `$index`.
+/// Evaluates `$body` with `$input` as the hole of weight `$index`, at this `$span`.
 macro_rules! with_weight {
-    ($weights:expr, $index:expr, $input:ident => $body:expr) => {
-        with_weight!(@arms $weights, $index, $input, $body, 0 1 2 3 4 5 6 7)
+    ($index:expr, $span:expr, $input:ident => $body:expr) => {
+        with_weight!(@arms $index, $span, $input, $body, 0 1 2 3 4 5 6 7)
     };
-    (@arms $weights:expr, $index:expr, $input:ident, $body:expr, $($n:literal)*) => {
+    (@arms $index:expr, $span:expr, $input:ident, $body:expr, $($n:literal)*) => {
         match $index {
             $($n => {
-                let $input = Hole::<u64, { $n + 1 }>($weights.inputs[$n]);
+                let $input = Hole::<u64, { $n + 1 }>($span);
                 $body
             })*
             _ => unreachable!(),
@@ -99,12 +104,17 @@ impl<B: Binner> Kernel for Weighted<B> {
 
             let (items, kept) = block::load_kept(&samples, &tile);
             let bins = items.map(|sample| {
-                self.binner.slot(sample).and_then(|slot| self.binner.bin(slot)).unwrap_or(u32::MAX)
+                self.binner.slot(sample).and_then(|slot| self.binner.bin(slot)).unwrap_or(NO_BIN)
             });
-            let counted = tile.trim(kept & bins.flag(|bin| bin != u32::MAX));
+            let counted = tile.trim(kept);
             for weight in 0..self.weights.count {
                 thread::keep_rolled();
-                let values = with_weight!(self.weights, weight, input => {
+                // The optimiser would work out the addresses of all eight ahead of the loops, and keep them.
+                let address = (u64::from_le_bytes(self.weights.addresses)
+                    >> (8 * math::opaque(weight))) as u8;
+                // SAFETY: a weight is never in memory, and has as many rows as the samples.
+                let rows = unsafe { Span::new(address.into(), samples.items()) };
+                let values = with_weight!(weight, rows, input => {
                     input.part(next, len).prefetch_among(warp::lane, || LANES);
                     block::load(&input, &tile)
                 });
@@ -138,26 +148,36 @@ impl<B: Binner> Weighted<B> {
     ) {
         let own_copy = weight * self.binner.bins() * self.copies
             + (thread::index() & self.copies.wrapping_sub(1));
-        for (v, i) in
-            (0..Own::VECTORS * Own::WIDTH).map(|place| (place / Own::WIDTH, place % Own::WIDTH))
-        {
-            let (bin, value) = (
-                counted.get(v, i).then(|| bins.vector(v)[i as usize]),
+        let mut queue: [_; OWN] = core::array::from_fn(|place| {
+            let (v, i) = (place as u32 / Own::WIDTH, place as u32 % Own::WIDTH);
+            (
+                if counted.get(v, i) { bins.vector(v)[i as usize] } else { NO_BIN },
                 values.vector(v)[i as usize],
-            );
-            // Lanes that share a copy would take turns at a frequent bin.
-            let own = match self.copies < LANES {
-                true => {
-                    warp::combine_frequent((bin, value), 0, |left, right| self.plus(left, right))
+            )
+        });
+        let add = |(bin, value): (u32, u64), is_float| {
+            table.add(
+                if bin == NO_BIN { u32::MAX } else { own_copy + bin * self.copies },
+                value,
+                is_float,
+            )
+        };
+        match (self.copies >= LANES, self.weights.is_float) {
+            (true, true) => (0..OWN).for_each(|i| add(queue[i], true)),
+            (true, false) => (0..OWN).for_each(|i| add(queue[i], false)),
+            // Lanes that share a copy would take turns at a frequent bin. The queue moves up so that one copy of that serves it all.
+            (false, is_float) => {
+                for _ in 0..math::opaque(OWN as u32) {
+                    thread::keep_rolled();
+                    let own = (Some(queue[0].0).filter(|&bin| bin != NO_BIN), queue[0].1);
+                    match warp::combine_frequent(own, 0, |left, right| self.plus(left, right)) {
+                        Some((bin, value)) if self.copies == 0 => {
+                            self.add_to_output(weight, bin, value)
+                        }
+                        own => own.into_iter().for_each(|own| add(own, is_float)),
+                    }
+                    (1..OWN).for_each(|i| queue[i - 1] = queue[i]);
                 }
-                false => bin.zip(Some(value)),
-            };
-            match own {
-                Some((bin, value)) if self.copies == 0 => self.add_to_output(weight, bin, value),
-                Some((bin, value)) => {
-                    table.add(own_copy + bin * self.copies, value, self.weights.is_float)
-                }
-                None => {}
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{addend, key, word};
 use crate::image::{Image, ImageOf};
-use crate::number::{Bits, Encoding, Number, SumOf};
+use crate::number::{Bits, Number, SumOf};
 use crate::ops::{Extreme, Plus, Reducer};
 use crate::transform::{Combine, Difference, Gather, Scatter};
 
@@ -12,7 +12,7 @@ family!($ "transform", "table-transform");
 pub const fn difference<K: Number>() -> ImageOf<Difference<K>> {
     let image = match K::ENCODING {
         #[cfg(feature = "half")]
-        Encoding::Bf16 => images!("difference_bf16" => Difference<half::bf16>),
+        crate::number::Encoding::Bf16 => images!("difference_bf16" => Difference<half::bf16>),
         _ => images!("difference", T in keys => Difference<T>)[key::<K>()],
     };
     // SAFETY: integers of one size wrap the same way, and each float has an image of its own.

@@ -2,13 +2,17 @@
 
 mod combine;
 mod difference;
+mod gather;
 mod map;
-mod permute;
+mod rows;
+mod scatter;
 
 pub use combine::Combine;
 pub use difference::Difference;
+pub use gather::{Filler, Gather};
 pub use map::{Flagging, Map, Zip};
-pub use permute::{Filler, Gather, Placement, Rows, Scatter, Winners};
+pub use rows::Rows;
+pub use scatter::Scatter;
 
 use crate::arch::thread;
 use crate::grid::{Argument, Fault, Faults};

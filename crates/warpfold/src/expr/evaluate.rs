@@ -90,10 +90,10 @@ impl<B: Backend> Plan<B, Arc<Writers<B>>> {
                 ..writer.spliced.context("expression")
             };
             let rows = writer.program().bind(&mut call, inputs, context)?;
-            self.check_len("expression", rows.len)?;
             outputs.iter().try_for_each(|output| {
                 Error::check_len("output", output.1, if *is_filtered { len } else { rows.len })
             })?;
+            self.check_len("expression", rows.len)?;
             let targets = Targets {
                 items,
                 count: call.fused.closes_up.unwrap_or(SpanMut::EMPTY),

@@ -236,6 +236,11 @@ impl Program {
             .filter_map(|&slot| if let Slot::Origin(array) = slot { Some(array) } else { None })
     }
 
+    /// What it loads of its columns for each row.
+    pub(super) fn row_bytes(&self) -> usize {
+        self.arrays().filter(|array| !array.is_output).map(|array| array.size as usize).sum()
+    }
+
     /// The array whose vectors are always aligned. It is the narrowest, as that would be the slowest to move item by item.
     pub(super) fn leader(&self) -> Option<Array> {
         self.arrays().min()

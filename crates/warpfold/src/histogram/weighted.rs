@@ -111,22 +111,21 @@ impl<B: Backend, T: Sample, W: Value> WeightedHistogram<B, T, W> {
             even_bins("range", &range, kernels.bins)?,
             self.plan().input(&mut call, "samples", samples)?,
         );
-        let (mut inputs, mut count) = ([Span::EMPTY; MOST_WEIGHTS], Span::EMPTY);
+        let (mut addresses, mut count) = ([0; MOST_WEIGHTS], Span::EMPTY);
         for (index, weight) in weights.iter().enumerate() {
             let rows =
                 call.rows(1 + index, NAMES[index], weight)?.expect("the plan has this expression");
             Error::check_parallel((NAMES[index], rows.len), ("samples", samples.source.len()))?;
             count = crate::expr::one_count("weights", count, rows.count)?;
-            // SAFETY: the plan widens its weights, and they go to this call's launch.
-            inputs[index] = unsafe { rows.typed().source };
+            addresses[index] = rows.address.try_into().expect("a lead is less than a vector");
         }
         let sums = call.output_of((kernels.weights * kernels.bins) as u64, "sums", sums)?;
-        let len = Length::of(&samples).and(&Counted { source: inputs[0], count });
+        let len = Length::of(&samples).and(&Counted { count, ..samples });
         // SAFETY: all are from this call, a total has 64 bits, and even bins hold no span.
         unsafe {
             let sums = warpfold_kernels::memory::SpanMut::new(sums.address(), sums.len());
             let weights = Weights {
-                inputs,
+                addresses,
                 count: kernels.weights as u32,
                 is_float: Total::<W>::FLOAT,
                 sums,

@@ -6,6 +6,7 @@
 use super::code::{Code, Register, class, compute, emit};
 use super::hole::Filler;
 use crate::expr::program::{Array, Slot};
+use std::cmp::Ordering;
 use warpfold_kernels::expr::Size;
 
 /// The bytes of a cache line, and of the widest access.
@@ -54,14 +55,16 @@ impl Filler<'_> {
             array.size as usize,
             self.program.item as usize,
         );
-        // Without a shift, ptxas sees that the vectors of a warp tile differ by constants.
-        let address = if size >= item {
-            compute!(self.code, Size::Eight, "mad.lo.u64", "{start},{},{origin}", size / item)
-        } else {
-            let offset =
-                compute!(self.code, Size::Eight, "shr.u64", "{start},{}", (item / size).ilog2());
-            compute!(self.code, Size::Eight, "add.u64", "{offset},{origin}")
+        let offset = match size.cmp(&item) {
+            Ordering::Less => {
+                compute!(self.code, Size::Eight, "shr.u64", "{start},{}", (item / size).ilog2())
+            }
+            Ordering::Equal => start,
+            Ordering::Greater => {
+                compute!(self.code, Size::Eight, "shl.b64", "{start},{}", (size / item).ilog2())
+            }
         };
+        let address = compute!(self.code, Size::Eight, "add.u64", "{offset},{origin}");
         if rows == 1 || self.program.leader() == Some(array) {
             return Vector { address, guards: (String::new(), None) };
         }
@@ -72,17 +75,27 @@ impl Filler<'_> {
         Vector { address, guards: (format!("@{is_aligned} "), Some(format!("@!{is_aligned} "))) }
     }
 
-    /// Loads a column's items for so many `rows` from the made-up address `start` on.
-    pub(super) fn load(&mut self, array: Array, start: Register, rows: usize) -> Vec<Register> {
+    /// Loads a column's items for so many `rows` from the made-up address `start` on. If they always come packed in words, it
+    /// returns those too.
+    pub(super) fn load(
+        &mut self,
+        array: Array,
+        start: Register,
+        rows: usize,
+    ) -> (Vec<Register>, Option<Vec<Register>>) {
         let (Vector { address, guards }, size) =
             (self.locate(array, start, rows), array.size as usize);
-        let items = Vec::from_iter((0..rows).map(|_| self.code.register(array.size)));
+        // To ptxas, a register that is only set under guards would be live from the kernel's start.
+        let is_guarded = guards.1.is_some();
+        let new = |code: &mut Code, size| {
+            if is_guarded { code.literal(size, 0) } else { code.register(size) }
+        };
+        let items = Vec::from_iter((0..rows).map(|_| new(self.code, array.size)));
         if size >= 4 || rows == 1 {
             self.code.transfer((&guards.0, false), address, &items, [size, ACCESS / size]);
         } else {
-            let words = Vec::from_iter(
-                (0..(rows * size).div_ceil(4)).map(|_| self.code.register(Size::Four)),
-            );
+            let words =
+                Vec::from_iter((0..(rows * size).div_ceil(4)).map(|_| new(self.code, Size::Four)));
             self.code.transfer(
                 (&guards.0, false),
                 address,
@@ -90,20 +103,28 @@ impl Filler<'_> {
                 [(rows * size).min(4), ACCESS / 4],
             );
             self.code.unpack(&guards.0, &words, &items);
+            if guards.1.is_none() {
+                return (items, Some(words));
+            }
         }
         if let Some(guard) = guards.1 {
             self.code.transfer((&guard, false), address, &items, [size, 1]);
         }
-        items
+        (items, None)
     }
 
-    /// The reverse, to an output.
-    pub(super) fn store(&mut self, array: Array, start: Register, items: &[Register]) {
+    /// The reverse, to an output, of `items` that are packed in these `words`.
+    pub(super) fn store(
+        &mut self,
+        array: Array,
+        start: Register,
+        (items, words): (&[Register], &[Register]),
+    ) {
         let (Vector { address, guards }, size) =
             (self.locate(array, start, items.len()), array.size as usize);
-        let words = if size >= 4 { items.to_vec() } else { self.code.pack(items) };
+        let words = if size >= 4 { items } else { words };
         let bytes = (items.len() * size).min(size.max(4));
-        self.code.transfer((&guards.0, true), address, &words, [bytes, ACCESS / bytes]);
+        self.code.transfer((&guards.0, true), address, words, [bytes, ACCESS / bytes]);
         if let Some(guard) = guards.1 {
             self.code.transfer((&guard, true), address, items, [size, 1]);
         }

@@ -4,7 +4,7 @@ use super::SLOTS;
 use super::code::{Code, Register, class, compute, emit};
 use crate::expr::node::{Id, Kind};
 use crate::expr::program::{Program, Slot, operation};
-use warpfold_kernels::expr::Size;
+use warpfold_kernels::expr::{Op, Size, Type};
 
 /// Writes the code of a program, whose slots begin at this `first_slot` of the launch.
 pub(super) struct Filler<'a> {
@@ -13,16 +13,27 @@ pub(super) struct Filler<'a> {
     pub(super) first_slot: usize,
 }
 
-/// For each node, its register in each row so far. One that is the same in all rows has only the first.
-struct Values(Vec<Vec<Register>>);
+/// The most bytes of columns that a lane loads at once. Wide columns would take all its registers for a vector of narrow items.
+const LOADED_BYTES: usize = 128;
+
+/// What a hole has computed of one node so far.
+#[derive(Clone, Default)]
+struct Value {
+    /// A register for each row. One that is the same in all rows has only the first.
+    rows: Vec<Register>,
+    /// The same as words of four bytes, where that takes fewer instructions than packing them.
+    words: Option<Vec<Register>>,
+}
+
+struct Values(Vec<Value>);
 
 impl Values {
-    fn of(&self, id: Id) -> &[Register] {
+    fn of(&self, id: Id) -> &Value {
         &self.0[usize::from(id)]
     }
 
     fn get(&self, id: Id, row: usize) -> Register {
-        self.of(id)[row.min(self.of(id).len() - 1)]
+        self.of(id).rows[row.min(self.of(id).rows.len() - 1)]
     }
 
     fn all(&self, id: Id, rows: usize) -> Vec<Register> {
@@ -53,13 +64,13 @@ impl Filler<'_> {
         let values = self.evaluate(start, rows);
 
         for (index, &id) in program.stores.iter().enumerate() {
-            self.store(program.output(index), start, &values.all(id, rows));
+            let words = self.words(&values, id, rows);
+            self.store(program.output(index), start, (&values.all(id, rows), &words));
         }
         for &id in &program.reports {
             self.apply(&values, id, rows - 1);
         }
-        let mut results =
-            program.result.map_or(Vec::new(), |id| self.code.pack(&values.all(id, rows)));
+        let mut results = program.result.map_or(Vec::new(), |id| self.words(&values, id, rows));
         if is_part {
             let offset = compute!(self.code, Size::Four, "cvt.u32.u64", "{address}");
             results = vec![self.part(&results, offset, bytes)];
@@ -97,21 +108,70 @@ impl Filler<'_> {
         compute!(self.code, Size::Four, "and.b32", "{shifted},{}", u32::MAX >> (32 - 8 * bytes))
     }
 
-    /// All loads of columns come first, so that they are in flight together. Then the rows follow one by one.
+    /// The words that hold so many `rows` of a node.
+    fn words(&mut self, values: &Values, id: Id, rows: usize) -> Vec<Register> {
+        values.of(id).words.clone().unwrap_or_else(|| self.code.pack(&values.all(id, rows)))
+    }
+
+    /// Computes simple steps on bytes a second time, four at once. ptxas drops whichever form is not used.
+    fn add_packed_forms(&mut self, values: &mut Values, rows: usize) {
+        for &id in &self.program.steps {
+            let node = &self.program.nodes[id];
+            let op = match node.kind {
+                _ if node.size != Size::One || rows < 4 => continue,
+                Kind::Apply(Op::Add, _) => Op::AddBytes,
+                Kind::Apply(Op::Sub, _) => Op::SubBytes,
+                Kind::Apply(op @ (Op::And | Op::Or | Op::Xor | Op::Not), _) => op,
+                _ => continue,
+            };
+            let is_packed =
+                |&id: &Id| values.of(id).words.is_some() || values.of(id).rows.len() == 1;
+            if node.operands().iter().all(is_packed) {
+                let operands =
+                    Vec::from_iter(node.operands().iter().map(|&id| self.words(values, id, rows)));
+                let word = |i: usize| {
+                    self.code.paste(
+                        operation(op, Type::U32),
+                        &Vec::from_iter(operands.iter().map(|words| words[i])),
+                    )
+                };
+                values.0[usize::from(id)].words = Some((0..rows / 4).map(word).collect());
+            }
+        }
+    }
+
+    /// The loads of all columns come before the rows that they are for, so that they are in flight together.
     fn evaluate(&mut self, start: Register, rows: usize) -> Values {
         let program = self.program;
-        let (mut values, mut varies) =
-            (Values(vec![Vec::new(); program.nodes.0.len()]), vec![false; program.nodes.0.len()]);
+        let (mut values, mut varies) = (
+            Values(vec![Value::default(); program.nodes.0.len()]),
+            vec![false; program.nodes.0.len()],
+        );
         for &id in &program.steps {
             let node = &program.nodes[id];
             varies[usize::from(id)] =
                 matches!(node.kind, Kind::Row | Kind::Column(_) | Kind::Chain(..))
                     || node.operands().iter().any(|&id| varies[usize::from(id)]);
-            if let Some(Slot::Origin(array)) = program.slot_of(id) {
-                values.0[usize::from(id)] = self.load(array, start, rows);
-            }
         }
+        let at_once = rows.min(1 << (LOADED_BYTES / program.row_bytes().max(1)).max(2).ilog2());
         for row in 0..rows {
+            if row % at_once == 0 {
+                let start = compute!(
+                    self.code,
+                    Size::Eight,
+                    "add.u64",
+                    "{start},{}",
+                    row * program.item as usize
+                );
+                for &id in &program.steps {
+                    if let Some(Slot::Origin(array)) = program.slot_of(id) {
+                        let ((items, words), value) =
+                            (self.load(array, start, at_once), &mut values.0[usize::from(id)]);
+                        value.rows.extend(items);
+                        value.words = words.filter(|_| at_once == rows);
+                    }
+                }
+            }
             for &id in program.steps.iter().filter(|&&id| row == 0 || varies[usize::from(id)]) {
                 let node = &program.nodes[id];
                 let value = match node.kind {
@@ -135,9 +195,10 @@ impl Filler<'_> {
                     Kind::Filter | Kind::Check(..) => values.get(node.operands[0], row),
                     Kind::Apply(..) | Kind::Chain(..) => self.apply(&values, id, row),
                 };
-                values.0[usize::from(id)].push(value);
+                values.0[usize::from(id)].rows.push(value);
             }
         }
+        self.add_packed_forms(&mut values, rows);
         values
     }
 
@@ -148,7 +209,7 @@ impl Filler<'_> {
             unreachable!("no other node has an operation")
         };
         if let (Kind::Chain(..), Some(last), Some(&before)) =
-            (node.kind, operands.last_mut(), values.of(id).last())
+            (node.kind, operands.last_mut(), values.of(id).rows.last())
         {
             *last = before;
         }

@@ -65,13 +65,9 @@ pub(super) fn splice(ptx: &str, bounds: Bounds, programs: &Programs) -> Result<S
 /// resident blocks. A launch may have twice the threads of a small block, and must still fit.
 fn registers(own: u32, bounds: Bounds, programs: &Programs) -> u32 {
     let more = |program: &Program| {
-        let loaded: usize = program
-            .arrays()
-            .filter(|array| !array.is_output)
-            .map(|array| array.size as usize)
-            .sum();
         let vectors = if program.stores.is_empty() { 2 } else { 1 };
-        vectors * (4 * loaded / program.item as usize).saturating_sub(4) + program.steps.len() / 2
+        vectors * (4 * program.row_bytes() / program.item as usize).saturating_sub(4)
+            + program.steps.len() / 2
     };
     let more =
         programs.iter().flatten().map(|(program, _)| more(program)).max().unwrap_or(0) as u32;
