@@ -25,7 +25,7 @@ where
         (len(t), [1, 1, 3, 8][t.case.variant as usize], t.case.variant % 2 == 0);
     let bins = [4, 128, 2048, 1 << 16][t.rng.usize(..4)] - usize::from(!is_quick);
     let far = if T::ENDS[1].is_finite() { 1e21 } else { 100.3 };
-    let edges = if is_quick { [0.0, bins as f64] } else { [-7.1, far] };
+    let edges = if is_quick { [0.0, bins as f64] } else { [-1e-20, far] };
     let edges = edges.map(|edge| T::Edge::nearest(Exact::Float(edge)));
     let (samples, (limit, counted)) = (t.numbers::<T>(len), t.limit(len));
     let weights = Vec::from_iter((0..count).map(|_| t.numbers::<W>(len)));
