@@ -57,6 +57,12 @@ fn misuse_does_not_compile() {
         ("DeviceHistogram::histogram_even::<u32, u16>(&queue, 1, 1)?;", "Counter"),
         ("queue.histogram_even(&input, 1, 0.0..1.0)?;", "integer samples take integer bounds"),
         ("queue.count_if(&input, keep)?;", "name it in the `warpfold::kernels!` call"),
+        ("queue.max(&(expr::col(&input) + 1.5))?;", "is not an operand of type `u32`"),
+        ("queue.max(&expr::col(&input).filter(expr::col(&input)))?;", "operand of type `bool`"),
+        (
+            "let next = expr::col(&output) + 1; queue.scatter(&next, &input, &mut output)?;",
+            "cannot borrow `output` as mutable",
+        ),
     ];
     for (code, message) in misuses {
         project.main(code).fails("check", message);
@@ -90,6 +96,25 @@ fn sealed_traits_keep_out_of_generic_code() {
     project.write("app/src/kernels.rs", &kernels("u32", "SelectIf(u32, Keep);"));
     project.main(generic).passes("check");
     project.main("fn lowest<T: Number>() -> T { T::LOWEST }").fails("check", "`LOWEST`");
+}
+
+#[test]
+#[ignore = "needs the rust-src component"]
+fn only_a_program_with_an_expression_links_the_splicer() {
+    let project = Project::new("links", "'raw'");
+    project.write("app/src/kernels.rs", &kernels("u32", "SelectIf(u32, Keep);"));
+    let links = |input: &str| {
+        project.main(&format!(
+            "fn on<B: Backend>(queue: &Queue<B>, x: &Buffer<B, u32>) -> Result<Option<u32>> {{ queue.max({input}) }}
+             std::hint::black_box(on::<backend::Raw> as fn(_, _) -> _);"
+        ));
+        project.passes("build");
+        let program = std::fs::read(format!("{}/target/outside/debug/links", project::ROOT));
+        let text = String::from_utf8_lossy(&program.unwrap()).into_owned();
+        ["operation Add", "an expression may have"].map(|mark| text.contains(mark))
+    };
+    assert_eq!(links("x"), [false; 2]);
+    assert_eq!(links("&(expr::col(x) + 1)"), [true; 2]);
 }
 
 #[test]

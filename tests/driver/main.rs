@@ -2,6 +2,7 @@
 
 mod contexts;
 mod epochs;
+mod expressions;
 mod graphs;
 mod guest;
 mod huge;

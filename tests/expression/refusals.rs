@@ -7,6 +7,7 @@ use warpfold::{
     Counted, CountedMut, DeviceRadixSort, DeviceReduce, DeviceSelect, DeviceTransform, Direction,
     Input, Is, Segments, ViewMut,
 };
+use warpfold_tests::kernels::NonZeroMax;
 use warpfold_tests::{Tested, on_every_backend, refused};
 
 on_every_backend!(
@@ -151,6 +152,7 @@ fn a_filter_where_no_row_can_be_dropped<B: Tested>() {
     refused(queue.select_unique(&filtered), cause);
     refused(queue.sum_by_key::<_, _, u32>(&x, &filtered), "`values` has a filter");
     refused(queue.gather(&x, &filtered), cause);
+    refused(queue.segmented_reduce(&filtered, rows, NonZeroMax, 1), cause);
     refused(queue.segmented_inclusive_sum::<_, u32>(&filtered, rows), cause);
     refused(queue.segmented_sort_keys(&filtered, rows, Direction::Ascending), cause);
     let count = queue.upload(&[1]).unwrap();

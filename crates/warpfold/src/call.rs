@@ -141,10 +141,8 @@ impl<'a, B: Backend> Call<'a, B> {
         let (len, bytes) =
             (loan.len as u64, self.readable_bytes(argument, loan, Layout::new::<T>())?);
         // SAFETY: they were checked as items of `T`.
-        Ok(Counted {
-            source: unsafe { Span::new(bytes.source.address(), len) },
-            count: bytes.count,
-        })
+        let source = unsafe { Span::new(bytes.source.address(), len) };
+        Ok(Counted { source, count: bytes.count })
     }
 
     /// The bytes of an input whose items have this layout.

@@ -116,7 +116,7 @@ impl<Z: Zip, X: Transform<Z::Item>> Kernel for Map<Z, X> {
     /// The output's exchange takes at most 32 KiB.
     const BOUNDS: Bounds = match Self::ITEM_BYTES {
         ..=16 => Bounds { threads: 8 * LANES, blocks: 4 },
-        ..=128 => Bounds { threads: 8 * LANES, blocks: 1 },
+        17..=128 => Bounds { threads: 8 * LANES, blocks: 1 },
         _ => Bounds { threads: 2 * LANES, blocks: 1 },
     };
     type Shared = block::Exchange<X::Output>;

@@ -114,12 +114,11 @@ impl<B: Backend> Fusion<B> for Spliced {
     fn emulate(&self, slots: &[u64], (input, address): (u32, u64), into: &mut [u8]) -> Option<u32> {
         let (program, first) =
             self.programs.get(input as usize)?.as_ref().filter(|_| B::__EMULATED)?;
+        if into.is_empty() {
+            return Some(0);
+        }
         // SAFETY: a hole is filled only in a launch of the call that these slots are from, and reads only that call's rows.
-        Some(if into.is_empty() {
-            0
-        } else {
-            unsafe { program.emulate(&slots[*first..], address, into) }
-        })
+        Some(unsafe { program.emulate(&slots[*first..], address, into) })
     }
 }
 

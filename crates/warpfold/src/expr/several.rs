@@ -47,7 +47,7 @@ pub trait Outputs<B: Backend, Items> {
 /// With one member, the parentheses make no tuple.
 macro_rules! several {
     ($($member:ident: $T:ident $O:ident),+) => {
-        #[allow(unused_parens)]
+        #[allow(unused_parens, clippy::needless_question_mark)]
         impl<B: Backend, $($T: Value),+> Expressions<B> for ($(&Expr<'_, B, $T>),+) {
             type Items = ($($T::Item),+);
             type Buffers = ($(Buffer<B, $T::Item>),+);

@@ -18,8 +18,17 @@ pub(super) struct Staged<B> {
     item_bytes: u64,
     max_items: u64,
     is_filtered: bool,
-    /// What else the filter affects, with the kernels that mend it, for 32-bit and 64-bit indices, and their record.
-    along: Option<(Along, Function<Gather<u32>>, Function<Gather<u64>>, u64)>,
+    mender: Option<Mender>,
+}
+
+/// What else a filter affects, and the gathers that mend it.
+#[derive(Clone, Copy)]
+struct Mender {
+    along: Along,
+    /// For 32-bit indices.
+    narrow: Function<Gather<u32>>,
+    wide: Function<Gather<u64>>,
+    record: u64,
 }
 
 impl<B: Backend> Staged<B> {
@@ -30,19 +39,19 @@ impl<B: Backend> Staged<B> {
     ) -> Result<Self> {
         let (device, is_filtered) =
             (Entered::new(&*plan.0.device)?, graph.checked()?.is_filtered());
-        let along = match along {
+        let mender = match along {
             _ if !is_filtered => None,
             Along::Segments => return Err(refused_filter(argument)),
             Along::Nothing => None,
-            along => Some((
+            along => Some(Mender {
                 along,
-                device.function(code!(B, table::gather::<u32>()))?,
-                device.function(code!(B, table::gather::<u64>()))?,
-                plan.0.faults.address(&*device)?,
-            )),
+                narrow: device.function(code!(B, table::gather::<u32>()))?,
+                wide: device.function(code!(B, table::gather::<u64>()))?,
+                record: plan.0.faults.address(&*device)?,
+            }),
         };
         let writer = if is_filtered {
-            Writer::of_kept(plan, (&[graph], 0), along.is_some())?
+            Writer::of_kept(plan, (&[graph], 0), mender.is_some())?
         } else {
             Writer::of_all(plan.0, &[graph])?
         };
@@ -51,7 +60,7 @@ impl<B: Backend> Staged<B> {
             item_bytes: (graph.ty.size() as u64).max(1),
             max_items: plan.1 as u64,
             is_filtered,
-            along,
+            mender,
         })
     }
 
@@ -62,7 +71,7 @@ impl<B: Backend> Staged<B> {
 
     /// The scratch for the numbers of the rows that are kept, and for what goes along.
     fn take_along(&self, temp: &mut Temp) -> (SpanMut<u64>, SpanMut<u8>) {
-        let bytes = match self.along.map(|along| along.0) {
+        let bytes = match self.mender.map(|mender| mender.along) {
             Some(Along::Values(bytes)) => self.max_items * bytes,
             Some(Along::Indices { bytes, places }) => places.unwrap_or(self.max_items) * bytes,
             _ => return (SpanMut::EMPTY, SpanMut::EMPTY),
@@ -123,7 +132,9 @@ impl<B: Backend> Fusion<B> for Staged<B> {
             if let Some(count) = call.fused.closes_up.filter(|count| count.len() != 0) {
                 call.device().copy(count.address(), kept.address(), size_of::<u64>())?;
             }
-            let Some((along, narrow, wide, record)) = self.along else { return run(call, payload) };
+            let Some(Mender { along, narrow, wide, record }) = self.mender else {
+                return run(call, payload);
+            };
             let (faults, numbers) = (call.faults(record), numbers.part(0, rows.len).span());
             let (spare, all) = (spare.part(0, payload.output.len()), Length::exactly(rows.len));
             let (bytes, places) = match along {
