@@ -18,7 +18,7 @@ fn each_replay_draws_anew() {
         let advance = DeviceTransform::evaluate(&queue, 1, &(col(&seed) + 1)).unwrap();
         let mut temp = queue.temp_storage(0).unwrap();
         let replay = capture(stream.as_inner(), || {
-            draw.run(&mut temp, &random(scalar(&seed), index(LEN)), &mut drawn).unwrap();
+            draw.run(&mut temp, &random::<_, u32>(scalar(&seed), index(LEN)), &mut drawn).unwrap();
             advance.run_in_place(&mut temp, &mut seed, |seed| seed + 1).unwrap();
         });
 
@@ -89,6 +89,9 @@ fn rows_may_be_billions_in_number() {
         assert_eq!(queue.arg_min(&col(&late).filter(&is_late)), Ok(Some((1 << 32, 1))));
         let counts = queue.weighted_histogram(&late, 2, 0..2, &[constant(3_u8)]);
         assert_eq!(counts.unwrap(), [[3 << 32, 15]]);
+
+        let default = queue.gather_or(&late, &queue.upload(&[u32::MAX, 9]).unwrap(), 7).unwrap();
+        assert_eq!(queue.download(&default).unwrap(), [7, 0]);
 
         let backwards = (LEN as u64 - 1) - index(LEN);
         let mut moved = queue.gather(&late, &backwards).unwrap();

@@ -5,6 +5,7 @@ use warpfold::expr::{col, constant, index, lookup, random, scalar};
 use warpfold::{
     Counted, CountedMut, DeviceHistogram, DeviceReduce, DeviceTopK, DeviceTransform, Direction,
 };
+use warpfold_tests::kernels::{Divides, NonZeroMax};
 use warpfold_tests::{REPEATS, Tested, on_every_backend, refused};
 
 on_every_backend!(
@@ -12,6 +13,8 @@ on_every_backend!(
     a_bad_lookup_is_reported,
     nothing_is_fused_into_a_multiply_add,
     a_dropped_row_is_not_a_zero,
+    a_constant_takes_the_length_beside_it_and_keeps_its_count,
+    functions_of_your_own_take_expressions,
     a_plan_runs_any_expression_of_its_shape,
     one_result_is_the_next_threshold,
     random_numbers_are_those_of_philox,
@@ -36,6 +39,13 @@ fn a_division_by_zero_is_reported_unless_it_is_not_used<B: Tested>() {
         assert!(read(&queue, queue.select_flagged(&quotient, &is_fine)) == fine);
         assert_eq!(queue.max(&col(&a).filter(&is_fine).filter(quotient.lt(0))), Ok(Some(-7)));
         refused(queue.max(&col(&a).filter(quotient.lt(0)).filter(&is_fine)), "`divisor`");
+        // The filter of either input excuses the other.
+        let (kept, mut places) = (col(&a).filter(&is_fine), queue.alloc(2).unwrap());
+        assert!(
+            read(&queue, queue.select_flagged(&kept, &quotient.eq(-3))) == [-7].repeat(repeats)
+        );
+        queue.scatter(&kept, &(&quotient & 1), &mut places).unwrap();
+        assert_eq!(read(&queue, Ok(places)), [i32::MIN, -7]);
         let sums = queue.weighted_histogram(
             &col(&b).filter(&is_fine),
             1,
@@ -105,6 +115,33 @@ fn a_dropped_row_is_not_a_zero<B: Tested>() {
     )
     .unwrap();
     assert_eq!((read(&queue, Ok(indices)), read(&queue, Ok(count))), (vec![2, 0, -1], vec![2]));
+
+    let plan = DeviceTopK::top_k::<i32, i32>(&queue, 4, 0).unwrap().for_input(&below(0)).unwrap();
+    let [mut values, mut indices] = [(); 2].map(|()| queue.alloc(0).unwrap());
+    let mut count = queue.alloc(1).unwrap();
+    let mut values = CountedMut::new(&mut values, &mut count);
+    plan.run(&mut temp, &below(8), &mut values, &mut indices, Direction::Ascending).unwrap();
+    assert_eq!(read(&queue, Ok(count)), [3]);
+}
+
+fn a_constant_takes_the_length_beside_it_and_keeps_its_count<B: Tested>() {
+    let queue = B::queue(3);
+    let (flags, count) = (queue.upload(&[1_u8, 0, 1]).unwrap(), queue.upload(&[2]).unwrap());
+    let (sevens, selected) = queue.partition_flagged(&constant(7), &flags).unwrap();
+    assert_eq!((read(&queue, Ok(sevens)), selected), (vec![7; 3], 2));
+
+    let seven = constant(7);
+    let counted = Counted::new(&seven, &count);
+    let (first, second) = queue.evaluate((&col(&flags), &col(&counted))).unwrap();
+    assert_eq!((read(&queue, Ok(first)), read(&queue, Ok(second))), (vec![1, 0], vec![7, 7]));
+}
+
+fn functions_of_your_own_take_expressions<B: Tested>() {
+    let queue = B::queue(3);
+    let rows = index(REPEATS).cast::<u32>() + 1;
+    assert_eq!(queue.reduce(&rows, NonZeroMax, 1), Ok(REPEATS as u32));
+    let odd = rows.filter((&rows & 1).eq(1));
+    assert_eq!(read(&queue, queue.select_indices(&odd, Divides(30))), [0, 2, 4, 14]);
 }
 
 fn a_plan_runs_any_expression_of_its_shape<B: Tested>() {

@@ -4,8 +4,8 @@ use warpfold::expr::{
     bitmap, col, constant, field, index, lookup, scalar, segment_number, strided,
 };
 use warpfold::{
-    Counted, CountedMut, DeviceRadixSort, DeviceReduce, DeviceSelect, DeviceTransform, Direction,
-    Input, Is, Segments, ViewMut,
+    Counted, CountedMut, DeviceRadixSort, DeviceReduce, DeviceScan, DeviceSelect, DeviceTopK,
+    DeviceTransform, Direction, Input, Is, Segments, ViewMut,
 };
 use warpfold_tests::kernels::NonZeroMax;
 use warpfold_tests::{Tested, on_every_backend, refused};
@@ -152,10 +152,22 @@ fn a_filter_where_no_row_can_be_dropped<B: Tested>() {
     refused(queue.select_unique(&filtered), cause);
     refused(queue.sum_by_key::<_, _, u32>(&x, &filtered), "`values` has a filter");
     refused(queue.gather(&x, &filtered), cause);
-    refused(queue.segmented_reduce(&filtered, rows, NonZeroMax, 1), cause);
+    refused(queue.reduce(&filtered, NonZeroMax, 1), cause);
     refused(queue.segmented_inclusive_sum::<_, u32>(&filtered, rows), cause);
     refused(queue.segmented_sort_keys(&filtered, rows, Direction::Ascending), cause);
-    let count = queue.upload(&[1]).unwrap();
+    let mut count = queue.upload(&[1]).unwrap();
+    let scan =
+        DeviceScan::exclusive_sum::<u32, u32>(&queue, 4).unwrap().for_input(&filtered).unwrap();
+    let nth = DeviceTopK::nth::<u32>(&queue, 4).unwrap().for_input(&filtered).unwrap();
+    let mut temp =
+        queue.temp_storage(scan.temp_storage_bytes() + nth.temp_storage_bytes()).unwrap();
+    let (ranks, mut five) = (queue.alloc::<u64>(5).unwrap(), queue.alloc(5).unwrap());
+    let mut five = CountedMut::new(&mut five, &mut count);
+    refused(scan.run_offsets(&mut temp, &filtered, &mut five), "no count for it");
+    refused(
+        nth.run(&mut temp, &filtered, &ranks, &mut five, Direction::Ascending),
+        "no count for it",
+    );
     refused(
         queue.sort_pairs(&filtered, &Counted::new(&x, &count), Direction::Ascending),
         "give both the same",
@@ -179,6 +191,11 @@ fn more_than_the_limits<B: Tested>() {
     assert_eq!(queue.download(&queue.evaluate(&stepped(128)).unwrap()).unwrap(), [128, 129, 130]);
     refused(queue.max(&stepped(129)), "at most 128 constants");
 
+    refused(
+        queue.weighted_histogram(&index(3), 1, 0..1, &[(); 3].map(|()| stepped(128))),
+        "at most 320 parameters",
+    );
+
     let negated = |times: usize| (0..times).fold(index(3), |value, _| !value);
     assert_eq!(queue.download(&queue.evaluate(&negated(511)).unwrap()).unwrap(), [!0, !1, !2]);
     refused(queue.evaluate(&negated(512)), "at most 512 nodes");
@@ -187,4 +204,9 @@ fn more_than_the_limits<B: Tested>() {
     assert_eq!(index::<B>(usize::MAX).capacity(), usize::MAX);
     refused(queue.max(&index(usize::MAX)), "`max_items`");
     refused(queue.iota::<u8>(usize::MAX), "`max_items`");
+    let (plan, mut four) =
+        (DeviceTransform::evaluate(&queue, 3, &index(3)).unwrap(), queue.alloc(4).unwrap());
+    let (mut temp, mut three) =
+        (queue.temp_storage(0).unwrap(), four.view_mut().slice(1..).unwrap());
+    refused(plan.run(&mut temp, &index(usize::MAX), &mut three), "`output`");
 }

@@ -41,6 +41,8 @@ impl<B: Tested, T: Item> Columns<B, T> {
 }
 
 pub type Views<'a, B, T> = [(View<'a, B, T>, &'a [T]); 2];
+type OfEachSize<'a, B> =
+    (Views<'a, B, u8>, Views<'a, B, u16>, Views<'a, B, u32>, Views<'a, B, u64>);
 
 /// A value of `T` that is special, or small and near a half, as the bits of `U`.
 pub fn special<T: Item, U: Item>(rng: &mut Rng) -> U {
@@ -53,7 +55,7 @@ pub struct Grower<'a, B> {
     pub rng: Rng,
     /// How many more operations it may apply.
     pub left: u32,
-    pub columns: &'a (Views<'a, B, u8>, Views<'a, B, u16>, Views<'a, B, u32>, Views<'a, B, u64>),
+    pub columns: &'a OfEachSize<'a, B>,
 }
 
 /// One way to make a term of `T` from others.
@@ -256,7 +258,7 @@ macro_rules! integers {
             way!(|a, b| a / (b | 1), a.wrapping_div(b | 1)),
             way!(|a| 3 - &a * &a, Self::wrapping_sub(3, a.wrapping_mul(a))),
             way!(|a| -a, a.wrapping_neg()),
-            way!(|a| a.abs(), i128::from(a).abs() as Self),
+            way!(|a| a.abs(), i128::from(a).unsigned_abs() as Self),
             way!(|a, b| a & b, a & b),
             way!(|a, b| a | b, a | b),
             way!(|a, b| a ^ b, a ^ b),

@@ -22,7 +22,7 @@ where
     Total<W>: Value,
 {
     let (len, count, is_quick) =
-        (len(t), [1, 1, 3, 8][t.case.variant as usize], t.case.variant % 2 == 0);
+        (len(t), [1, 1, 3, 8][t.case.variant as usize], t.case.variant.is_multiple_of(2));
     let bins = [4, 128, 2048, 1 << 16][t.rng.usize(..4)] - usize::from(!is_quick);
     let far = if T::ENDS[1].is_finite() { 1e21 } else { 100.3 };
     let edges = if is_quick { [0.0, bins as f64] } else { [-1e-20, far] };

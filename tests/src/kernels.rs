@@ -236,6 +236,12 @@ impl Reducer<u32> for NonZeroMax {
     }
 }
 
+#[cfg(feature = "expression")]
+warpfold::kernels! {
+    Reduce(u32, NonZeroMax);
+    SelectIndices(u32, Divides);
+}
+
 #[cfg(feature = "segmented")]
 warpfold::kernels! {
     SegmentedReduce(u32, NonZeroMax);

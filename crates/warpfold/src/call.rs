@@ -254,7 +254,7 @@ impl<'a, B: Backend> Call<'a, B> {
             else {
                 return Err(Error::unsupported(format!(
                     "`{argument}` is a `CountedMut`, but this run has no count for it: only an evaluation, scan, sort or top-k \
-                     of a filtered expression writes one, to one of its outputs"
+                     of a filtered expression writes one, to an output with an item for each row"
                 )));
             };
             // SAFETY: it was checked along with the items.

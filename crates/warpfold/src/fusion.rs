@@ -35,12 +35,12 @@ pub(crate) trait Expression<B> {
 
     fn is_filtered(&self) -> bool;
 
-    /// How many rows it has with this `count`. To count `only_kept` ones takes a pass over its filters.
+    /// How many rows it has with this `count`.
     fn len(
         &self,
         queue: &Queue<B>,
         count: Option<&dyn Input<B, u64>>,
-        only_kept: bool,
+        which: Counting,
     ) -> Result<u64>;
 
     /// Writes all its rows to a new result.
@@ -58,6 +58,16 @@ pub(crate) trait Expression<B> {
         operands: &Operands<'_, B>,
         route: Route<'_>,
     ) -> Result<Arc<dyn Fusion<B>>>;
+}
+
+/// Which rows of an expression are counted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Counting {
+    All,
+    /// All, where one with no length has that of an input beside it.
+    Beside(usize),
+    /// Those that its filters keep, which takes a pass over them.
+    Kept,
 }
 
 /// How a plan's kernels get the rows of an expression.
@@ -155,8 +165,10 @@ pub(crate) struct Fused<'a, B> {
     pub(crate) fusion: Option<&'a dyn Fusion<B>>,
     /// The second parameter of its spliced kernels.
     pub(crate) slots: SmallVec<[u64; 32]>,
-    /// The first input, if it is an expression; and its length, which one of only constants takes on.
-    pub(crate) first: (Option<Computed<'a, B>>, Option<u64>),
+    /// An expression whose dropped rows the next input's faults do not count in: the second input for the first, and then the first.
+    pub(crate) guard: Option<Computed<'a, B>>,
+    /// The length of the first input, which one of only constants takes on.
+    pub(crate) len: Option<u64>,
     /// An expression that is yet to be written out, where to, and where its count goes if it has a filter.
     pub(crate) staged: Option<(Rows, SpanMut<u8>, SpanMut<u64>)>,
     /// If the run closes up its output: the count of any `CountedMut`.
@@ -168,7 +180,8 @@ impl<B> Default for Fused<'_, B> {
         Self {
             fusion: None,
             slots: SmallVec::new(),
-            first: (None, None),
+            guard: None,
+            len: None,
             staged: None,
             closes_up: None,
         }
@@ -176,6 +189,12 @@ impl<B> Default for Fused<'_, B> {
 }
 
 impl<'a, B: Backend> Call<'a, B> {
+    /// Says, before the first input is taken, that this is the second, and that its filter drops rows of both.
+    pub(crate) fn with_second<T>(mut self, input: &'a impl Input<B, T>) -> Self {
+        self.fused.guard = input.__computed();
+        self
+    }
+
     /// Takes an input that may be an expression, and whose hole has this `index`. They must be taken in that order.
     pub(crate) fn operand<T: Pod>(
         &mut self,
@@ -189,7 +208,7 @@ impl<'a, B: Backend> Call<'a, B> {
             None => self.input(argument, input)?,
         };
         if index == 0 {
-            self.fused.first = (input.__computed(), Some(span.source.len()));
+            (self.fused.guard, self.fused.len) = (input.__computed(), Some(span.source.len()));
         }
         Ok(span)
     }

@@ -4,6 +4,7 @@ use crate::backend::Stream;
 use crate::call::Call;
 use crate::device::{Device, Entered, Opened};
 use crate::faults::Record;
+use crate::fusion::Counting;
 use crate::memory::Allocation;
 use crate::one_call::Spare;
 use crate::{Backend, Buffer, Error, Input, Output, Result, TempStorage};
@@ -151,17 +152,17 @@ impl<B: Backend> Queue<B> {
 
     /// How many items of `input` count, before any filter.
     pub(crate) fn len<T: Pod>(&self, input: &(impl Input<B, T> + ?Sized)) -> Result<u64> {
-        self.rows(input, false)
+        self.rows(input, Counting::All)
     }
 
     /// The same after it.
     pub(crate) fn kept<T: Pod>(&self, input: &impl Input<B, T>) -> Result<u64> {
-        self.rows(input, true)
+        self.rows(input, Counting::Kept)
     }
 
-    fn rows<T: Pod>(&self, input: &(impl Input<B, T> + ?Sized), only_kept: bool) -> Result<u64> {
+    fn rows<T: Pod>(&self, input: &(impl Input<B, T> + ?Sized), which: Counting) -> Result<u64> {
         if let Some(computed) = input.__computed() {
-            return computed.expression.len(self, computed.count, only_kept);
+            return computed.expression.len(self, computed.count, which);
         }
         let mut call = self.waiting_call()?;
         let input = call.input("input", input)?;
@@ -174,6 +175,6 @@ impl<B: Backend> Queue<B> {
         first: &(impl Input<B, T> + ?Sized),
         second: &(impl Input<B, U> + ?Sized),
     ) -> Result<u64> {
-        Ok(self.len(first)?.min(self.len(second)?))
+        Ok(self.len(first)?.min(self.rows(second, Counting::Beside(first.capacity()))?))
     }
 }

@@ -73,10 +73,13 @@ impl<I: Number + Into<u64>> Gather<I> {
     fn gather<P: Pod, const N: usize>(&self, filler: Shared<P>) {
         let (indices, table) = (self.indices.items.resolve(), self.table.realigned::<P>());
         let len = self.row_items.divide(self.table_items.resolve()).0;
+        // With a filler, all ones is "no index" however long the table is.
+        let none = if self.filler.bytes == 0 { u64::MAX } else { I::ALL_ONES.into() };
+        let reach = self.indices.reach(len).min(none);
         self.rows.each_tile::<N>(indices.items(), |tile| {
             let (indices, output) =
                 (tile.of(indices), self.output.realigned().part(tile.start, tile.len.into()));
-            let names_no_row = |index: I| index.into() >= self.indices.reach(len);
+            let names_no_row = |index: I| index.into() >= reach;
             if table.len() != 0 {
                 let own: [I; N] = from_fn(|i| indices.near_kept(tile.locate(Tile::place(i)).0).0);
                 let pieces: [P; N] = from_fn(|i| {

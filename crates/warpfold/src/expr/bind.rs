@@ -91,7 +91,7 @@ impl Program {
         call.fused.slots.extend(self.slots.iter().map(|&slot| {
             match slot {
                 Slot::Lead => lead,
-                Slot::LastPlace => (lead + len).saturating_sub(1),
+                Slot::LastPlace => lead.saturating_add(len).saturating_sub(1),
                 Slot::Origin(array) => {
                     address(array.index, array.is_output).wrapping_sub(lead * array.size as u64)
                 }

@@ -6,7 +6,7 @@ use super::inputs::overwritten;
 use super::several::{Expressions, Lent, MOST_OUTPUTS, Outputs};
 use super::writer::{Targets, Writer};
 use super::{Expr, constant, index, type_of};
-use crate::fusion::{Computed, Expression, Rows};
+use crate::fusion::{Computed, Counting, Expression, Rows};
 use crate::memory::Loan;
 use crate::plan::{Plan, plan};
 use crate::{
@@ -225,8 +225,7 @@ impl<B: Backend> Queue<B> {
             if !plan.kernels.is_filtered {
                 let lens = inputs
                     .iter()
-                    .filter(|input| input.expression.graph().len.is_some())
-                    .map(|input| input.expression.len(queue, None, false));
+                    .map(|input| input.expression.len(queue, None, Counting::Beside(capacity)));
                 len = lens.collect::<Result<Vec<_>>>()?.into_iter().fold(capacity as u64, u64::min);
             }
             E::__fitted(queue, buffers, len)

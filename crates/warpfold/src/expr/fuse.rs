@@ -1,15 +1,17 @@
 //! Plans whose kernels have expressions pasted into them.
 
-use super::Expr;
 use super::bind::{Context, no_length, one_count};
 use super::graph::{Graph, Role};
 use super::node::Kind;
 use super::program::Program;
 use super::splice::{slots, splice};
 use super::staged::Staged;
+use super::{Expr, MOST_SLOTS};
 use crate::call::{Call, Named};
 use crate::device::{Entered, Lease};
-use crate::fusion::{Computed, Expression, Fusion, Kernels, Operands, Others, Route, Rows};
+use crate::fusion::{
+    Computed, Counting, Expression, Fusion, Kernels, Operands, Others, Route, Rows,
+};
 use crate::{Backend, Error, Input, Queue, Result, ViewMut};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -59,6 +61,11 @@ impl Spliced {
             (program, first)
         };
         let programs = Vec::from_iter(programs.into_iter().map(|program| program.map(&mut place)));
+        if slots(&programs) > MOST_SLOTS {
+            return Err(Error::unsupported(format!(
+                "the expressions of one call may have at most {MOST_SLOTS} parameters together; `evaluate` one of them first"
+            )));
+        }
         let (device, mut key, mut leases) =
             (Entered::new(&*queue.device)?, Key::default(), Vec::new());
         programs.hash(&mut key);
@@ -98,11 +105,10 @@ impl<B: Backend> Fusion<B> for Spliced {
         input: usize,
         (argument, own): Named<Computed<'a, B>>,
     ) -> Result<Rows> {
-        let (program, (first, len)) =
-            (self.program(input).expect("it has that input"), call.fused.first);
-        let context = Context { len, ..self.context(argument) };
-        match first.filter(|_| program.roots.len() == 2) {
-            Some(first) => program.bind(call, &[first, own], context),
+        let program = self.program(input).expect("it has that input");
+        let context = Context { len: call.fused.len, ..self.context(argument) };
+        match call.fused.guard.filter(|_| program.roots.len() == 2) {
+            Some(guard) => program.bind(call, &[guard, own], context),
             None => program.bind(call, &[own], context),
         }
     }
@@ -135,11 +141,14 @@ impl<B: Backend> Expression<B> for Graph<'_, B> {
         &self,
         queue: &Queue<B>,
         count: Option<&dyn Input<B, u64>>,
-        only_kept: bool,
+        which: Counting,
     ) -> Result<u64> {
         let graph = Graph::of(Computed { expression: self.checked()?, count });
-        let len = self.len.ok_or_else(|| no_length("input"))? as u64;
-        if only_kept && self.is_filtered() {
+        let len = match (self.len, which) {
+            (Some(len), _) | (None, Counting::Beside(len)) => len as u64,
+            _ => return Err(no_length("input")),
+        };
+        if which == Counting::Kept && self.is_filtered() {
             // The value stays a part of it for the sake of its filters, but is never computed.
             let ones = graph.then(Type::U32, |Graph { nodes, root, .. }| {
                 let (always, size) = (nodes.literal(Type::Bool.size(), 1), nodes[*root].size);
@@ -186,14 +195,17 @@ impl<B: Backend> Expression<B> for Graph<'_, B> {
         let graphs = Vec::from_iter(
             operands.iter().map(|(_, operand)| operand.map(|operand| operand.expression.graph())),
         );
-        // A later input must know which rows the first drops, if it has faults that would be none there.
-        let guard = graphs[0].filter(|first| others == Others::Flagged || first.is_filtered());
+        // An input must know which rows another drops, if it has faults that would be none there. A weight drops no row.
+        let first = graphs[0].filter(|first| others == Others::Flagged || first.is_filtered());
+        let second = graphs.get(1).copied().flatten();
+        let second = second.filter(|second| others != Others::Widened && second.is_filtered());
         let program = |(input, graph): (usize, &Option<&Graph<'_, B>>)| {
+            let (guard, others) =
+                if input == 0 { (second, Others::Plain) } else { (first, others) };
             let program = |graph: &Graph<'_, B>| match guard
                 .filter(|_| graph.has(|kind| matches!(kind, Kind::Check(..))))
             {
-                _ if input == 0 => Program::reading(&[graph], 0, Others::Plain),
-                Some(first) => Program::reading(&[first, graph], 1, others),
+                Some(guard) => Program::reading(&[guard, graph], 1, others),
                 None => Program::reading(&[graph], 0, others),
             };
             graph.map(program).transpose()

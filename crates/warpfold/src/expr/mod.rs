@@ -13,7 +13,7 @@
 //! ```
 //!
 //! An [`Expr`] is an [`Input`], and one of `bool` is an input of `u8` flags. Reductions, selects, partitions, scans, histograms, gather
-//! and scatter compute it as they read. Sorts and top-k write it to temp storage first. Any other argument must be in memory, where
+//! and scatter compute it as they read. Radix sorts of numbers and top-k write it to temp storage first. Any other argument must be in memory, where
 //! [`Queue::evaluate`](crate::Queue::evaluate) puts it.
 //!
 //! # Shapes and plans
@@ -44,13 +44,19 @@
 //! device and the emulator give the same bits, but for which NaN. The 16-bit floats compute in `f32` and round after each step.
 //!
 //! A division of integers by zero and a [`lookup`] out of bounds give 0 and [`Error::BadData`](crate::Error::BadData), unless they
-//! are in a branch that is not taken or a row that is dropped.
+//! are in a branch that is not taken or a row that a filter drops. A flagged select drops a row in that sense only if its flags are an
+//! expression too, such as a [`col`].
 //!
 //! # Limits
 //!
 //! An expression may have 32 buffers, 128 constants and 512 nodes. An operation or an input is one node, or up to 32 for those
-//! that look something up. The time to compile grows with the nodes. A context keeps the kernels of the 256 shapes that were planned
-//! last, and those of all live plans. Dropping an older one waits for the whole context.
+//! that look something up. Outputs of one evaluation count together, and so does an input that can fault with one that filters it.
+//! A one-call form may add four nodes to count a filter's rows. All the expressions of a call may have 320 parameters: one for a constant,
+//! and up to four for a buffer. The time to compile grows with the nodes.
+//!
+//! A context keeps the 256 kernels that were planned last, and those of all live plans. A shape has one, or up to six for a histogram.
+//! To drop an older one, a new plan waits for the whole context, which spoils a graph capture on any of its streams. So a program
+//! with more shapes than that must not make plans on one thread while another captures.
 
 mod bind;
 mod emulate;
@@ -87,6 +93,8 @@ use warpfold_kernels::expr::Type;
 const MOST_NODES: usize = 512;
 const MOST_BUFFERS: usize = 32;
 const MOST_CONSTANTS: usize = 128;
+/// That leaves 1.5 KiB of a launch's parameters to the kernel.
+const MOST_SLOTS: usize = 320;
 
 /// A value of type `T` for each row, computed from buffers that it borrows for `'a`. See the [module](self).
 ///

@@ -62,8 +62,8 @@ impl<B: Backend, T, I: Input<B, T>, C: Input<B, u64>> Input<B, T> for Counted<'_
 
 /// An output that a run closes up, with a place for the number of its items.
 ///
-/// An evaluation, a scan, a sort and a top-k take one if their input is an expression with a [filter](crate::Expr::filter). As an
-/// input, it is a [`Counted`].
+/// An evaluation, a scan, a sort and a top-k take one if their input is an expression with a [filter](crate::Expr::filter). The
+/// count is that of all kept rows, even where the output holds fewer. As an input, it is a [`Counted`].
 ///
 /// ```
 /// # use warpfold::{*, expr::col};

@@ -46,6 +46,10 @@ impl<'a, B: Backend, F, T: Pod, S: Pod> Run<'a, B, F, T, S, OneRun> {
     ) -> Result<Self> {
         let mut call = plan.begin(temp)?;
         let input = plan.input(&mut call, argument, input)?;
+        if form.appends_total() {
+            // The count of kept rows would leave out the total.
+            call.fused.closes_up = None;
+        }
         let output = call.output_of(
             input.source.len() + u64::from(form.appends_total()),
             output.0,

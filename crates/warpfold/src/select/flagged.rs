@@ -77,7 +77,8 @@ impl<B: Backend, T: Pod, F: Pod, P: Predicate<F>> Plan<B, Kernel<T, F, P>> {
         count: &mut impl Output<B, u64>,
         predicate: P,
     ) -> Result<()> {
-        let mut run = Run::new(self, temp, ("flags", flags), ("num_selected", count))?
+        let call = self.begin(temp)?.with_second(input);
+        let mut run = Run::within(call, self, ("flags", flags), (("num_selected", count), 1))?
             .with_values(("input", input))?;
         let output = run.call.output("output", output)?;
         // SAFETY: the output is from this run.

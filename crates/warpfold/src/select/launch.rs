@@ -49,9 +49,18 @@ impl<'a, B: Backend, F: Copy, K: Pod> Run<'a, B, F, K, Absent> {
         plan: &'a Plan<B, F>,
         temp: &'a mut impl Temp<B>,
         keys: Named<&'a impl Input<B, K>>,
+        counts: (Named<&'a mut impl Output<B, u64>>, u64),
+    ) -> Result<Self> {
+        Self::within(plan.begin(temp)?, plan, keys, counts)
+    }
+
+    /// The same in a `call` that the plan has begun.
+    pub(crate) fn within(
+        mut call: Call<'a, B>,
+        plan: &'a Plan<B, F>,
+        keys: Named<&'a impl Input<B, K>>,
         (counts, len): (Named<&'a mut impl Output<B, u64>>, u64),
     ) -> Result<Self> {
-        let mut call = plan.begin(temp)?;
         let keys = (keys.0, plan.input(&mut call, keys.0, keys.1)?);
         let (count, values) = (call.output_of(len, counts.0, counts.1)?, Counted::whole(Absent));
         Ok(Self { call, kernels: plan.kernels, keys, values, count, in_place: false })

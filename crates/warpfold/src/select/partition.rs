@@ -219,7 +219,7 @@ impl<B: Backend> Queue<B> {
                 plan.temp_storage_bytes(),
                 |temp, output, count| plan.run(temp, input, flags, output, count, predicate),
             )?;
-            Ok((queue.fitted(output, queue.common_len(input, flags)?)?, count as usize))
+            Ok((queue.fitted(output, queue.common_len(flags, input)?)?, count as usize))
         })
     }
 }

@@ -91,7 +91,8 @@ impl<B: Backend, K: Number, I: Index> TopK<B, K, I> {
             order,
         )?
         else {
-            return Ok(());
+            // A `CountedMut` still gets its count.
+            return call.write_out();
         };
         // SAFETY: all spans are from this call.
         unsafe {

@@ -58,6 +58,8 @@ impl<B: Backend, K: Number> Nth<B, K> {
         }
         let inputs =
             ((keys.source, Length::of(&keys)), (IndexSpan::new(ranks.source), Length::of(&ranks)));
+        // There is a value for each rank, however many keys a filter keeps.
+        call.fused.closes_up = None;
         let values = call.output_of(len as u64, "values", values)?;
         // SAFETY: the record is that of the plan's queue, and all spans are from this call.
         unsafe {

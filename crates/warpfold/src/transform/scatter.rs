@@ -113,7 +113,7 @@ impl<B: Backend, T: Pod, I: Index> Scatter<B, T, I> {
         indices: &impl Input<B, I>,
         output: &mut impl Output<B, T>,
     ) -> Result<()> {
-        let (plan, mut call) = (self.plan(), self.plan().begin(temp)?);
+        let (plan, mut call) = (self.plan(), self.plan().begin(temp)?.with_second(values));
         let (indices, len) = plan.indices(&mut call, indices)?;
         let (values, output) = (
             call.parallel(1, ("values", values), ("indices", len))?,
@@ -149,7 +149,7 @@ impl<B: Backend, T: Number, I: Index, R: Combiner<T>> ScatterReduce<B, T, I, R> 
         output: &mut impl Output<B, T>,
         reducer: R,
     ) -> Result<()> {
-        let (plan, mut call) = (self.plan(), self.plan().begin(temp)?);
+        let (plan, mut call) = (self.plan(), self.plan().begin(temp)?.with_second(values));
         let (indices, len) = plan.indices(&mut call, indices)?;
         let (values, output) = (
             call.parallel(1, ("values", values), ("indices", len))?,

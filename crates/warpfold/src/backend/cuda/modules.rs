@@ -76,9 +76,15 @@ impl Modules {
         let unused =
             Vec::from_iter(all.extract_if(old, |old| Lease::strong_count(&old.function) == 1));
         drop(all);
-        for Spliced { module, .. } in unused {
+        for old in unused {
             // SAFETY: no plan can launch it any more, and the wait is for the launches that were enqueued.
-            unsafe { driver.cuCtxSynchronize().and_then(|()| driver.cuModuleUnload(module))? };
+            let unloaded = unsafe {
+                driver.cuCtxSynchronize().and_then(|()| driver.cuModuleUnload(old.module))
+            };
+            if unloaded.is_err() {
+                // That does not concern this plan. The next one tries again.
+                lock(&self.spliced).insert(0, old);
+            }
         }
         Ok(lease)
     }
