@@ -140,8 +140,10 @@ fn functions_of_your_own_take_expressions<B: Tested>() {
     let queue = B::queue(3);
     let rows = index(REPEATS).cast::<u32>() + 1;
     assert_eq!(queue.reduce(&rows, NonZeroMax, 1), Ok(REPEATS as u32));
+    // It would panic on the zero that stands in for a dropped row.
     let odd = rows.filter((&rows & 1).eq(1));
     assert_eq!(read(&queue, queue.select_indices(&odd, Divides(30))), [0, 2, 4, 14]);
+    assert_eq!(queue.count_if(&odd, Divides(30)), Ok(4));
 }
 
 fn a_plan_runs_any_expression_of_its_shape<B: Tested>() {

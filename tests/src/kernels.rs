@@ -240,6 +240,7 @@ impl Reducer<u32> for NonZeroMax {
 warpfold::kernels! {
     Reduce(u32, NonZeroMax);
     SelectIndices(u32, Divides);
+    CountIf(u32, Divides);
 }
 
 #[cfg(feature = "segmented")]

@@ -134,6 +134,8 @@ impl<T: Number> core::ops::Not for Is<T> {
 }
 
 impl<T: Number> Predicate<T> for Is<T> {
+    const __TAKES_ANY_BITS: bool = true;
+
     fn test(&self, item: T) -> bool {
         (self.interval.rising_bits(item) <= self.interval.last)
             != (self.negated != WordOf::<T>::ZERO)

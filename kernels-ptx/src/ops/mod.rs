@@ -37,6 +37,10 @@ pub const MAX_ITEM_BYTES: usize = 512;
             compiled for the GPU"
 )]
 pub trait Predicate<T>: Pod {
+    /// Whether it may be given what stands in for a row that a filter drops.
+    #[doc(hidden)]
+    const __TAKES_ANY_BITS: bool = false;
+
     /// Whether to keep `item`.
     fn test(&self, item: T) -> bool;
 }

@@ -237,7 +237,8 @@ impl<T: Pod, P: Predicate<T>> Fold for Count<T, P> {
 
     #[inline(always)]
     fn fold_vector(&self, items: &[T], kept: Kept, _: u64) -> u64 {
-        map_reduce(items, |i, item| u32::from(self.0.test(item) & kept.has(i)), |a, b| a + b).into()
+        let test = |i, item| (P::__TAKES_ANY_BITS || kept.has(i)) && self.0.test(item);
+        map_reduce(items, |i, item| u32::from(test(i, item) & kept.has(i)), |a, b| a + b).into()
     }
 
     fn neutral(&self) -> Option<u64> {

@@ -112,7 +112,7 @@ impl<K: Source, V: Source, R: Rule<K::Item>, S: Sink<K::Item, V::Item>> Select<K
         for (offset, tile) in share.steps() {
             let ((key_items, kept), (value_items, also_kept)) =
                 (block::load_kept(&keys, &tile), block::load_kept(&values, &tile));
-            let keep = self.rule.keep(&keys, &tile, &key_items);
+            let keep = self.rule.keep_among((&keys, &tile), &key_items, kept & also_kept);
             let keep = tile.trim(if Self::FILTERS { keep & kept & also_kept } else { keep });
             let ranks = Ranks::new(keep, count);
             count = ranks.end();

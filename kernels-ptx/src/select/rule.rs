@@ -18,6 +18,17 @@ pub trait Rule<K: Pod>: Copy + 'static {
         tile: &WarpTile<S>,
         keys: &Items<K, S>,
     ) -> Flags;
+
+    /// The same where a filter has dropped all but these `rows`. The flags of the others mean nothing.
+    #[inline(always)]
+    fn keep_among<S: Shape>(
+        &self,
+        (source, tile): (&impl Source<Item = K>, &WarpTile<S>),
+        keys: &Items<K, S>,
+        _rows: Flags,
+    ) -> Flags {
+        self.keep(source, tile, keys)
+    }
 }
 
 /// Keeps the keys that pass a predicate.
@@ -34,6 +45,19 @@ impl<K: Pod, P: Predicate<K>> Rule<K> for Passes<P> {
         keys: &Items<K, S>,
     ) -> Flags {
         keys.flag(|key| self.0.test(key))
+    }
+
+    #[inline(always)]
+    fn keep_among<S: Shape>(
+        &self,
+        (source, tile): (&impl Source<Item = K>, &WarpTile<S>),
+        keys: &Items<K, S>,
+        rows: Flags,
+    ) -> Flags {
+        if P::__TAKES_ANY_BITS {
+            return self.keep(source, tile, keys);
+        }
+        keys.flag_among(rows, |key| self.0.test(key))
     }
 }
 

@@ -199,6 +199,16 @@ impl<T: Pod, S: Shape> Items<T, S> {
         self.map_where(flags, |item, is_flagged| if is_flagged { f(item) } else { item })
     }
 
+    /// Flags the items that pass `test`, which sees only those `among` some.
+    #[inline(always)]
+    pub(crate) fn flag_among(&self, among: Flags, test: impl Fn(T) -> bool) -> Flags {
+        Flags::from_vectors::<S>(|v| {
+            let vector = self.vector(v);
+            let passes = |i| among.get(v, i) && test(vector[i as usize]);
+            (0..S::WIDTH).fold(0, |bits, i| bits | u32::from(passes(i)) << i)
+        })
+    }
+
     /// Flags the items that pass `test`.
     #[inline(always)]
     pub(crate) fn flag(&self, test: impl Fn(T) -> bool) -> Flags {

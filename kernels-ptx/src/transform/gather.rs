@@ -1,6 +1,6 @@
 //! Rows of a table by their indices.
 
-use super::rows::{BOUNDS, Rows, Tile, by_piece};
+use super::rows::{Rows, Tile, bounds, by_piece};
 use super::{Indices, striding};
 use crate::arch::thread;
 use crate::launch::{Bounds, Holes, Kernel, Launch, Limits};
@@ -45,7 +45,7 @@ pub struct Gather<I> {
 }
 
 impl<I: Number + Into<u64>> Kernel for Gather<I> {
-    const BOUNDS: Bounds = BOUNDS;
+    const BOUNDS: Bounds = bounds::<I>(5);
     const HOLES: Holes = Holes::Whole;
     const HAS_WHOLE_BLOCKS: bool = true;
     /// The filler, since a parameter cannot be indexed.

@@ -9,7 +9,11 @@ use crate::memory::{Divider, strided};
 use crate::tile::Source;
 
 const THREADS: u32 = 256;
-pub(super) const BOUNDS: Bounds = Bounds { threads: THREADS, blocks: 5 };
+
+/// Those of a kernel that fits so many `blocks` with 32-bit indices. Wider ones take the registers of one more.
+pub(super) const fn bounds<I>(blocks: u32) -> Bounds {
+    Bounds { threads: THREADS, blocks: blocks - (size_of::<I>() > 4) as u32 }
+}
 
 /// The pieces of this `width` that a thread has in flight.
 pub(super) const fn in_flight(width: usize) -> usize {

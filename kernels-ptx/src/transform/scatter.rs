@@ -4,7 +4,7 @@
 //! every item scatters its position, in one store. Only those that find it still there are then moved. The winners need no fill,
 //! since only the places that an index names are ever read.
 
-use super::rows::{BOUNDS, Rows, Tile, by_piece};
+use super::rows::{Rows, Tile, bounds, by_piece};
 use super::{Indices, striding};
 use crate::arch::global;
 use crate::launch::{Bounds, Holes, Kernel, Launch, Limits};
@@ -30,7 +30,7 @@ pub struct Scatter<I> {
 }
 
 impl<I: Number + Into<u64>> Kernel for Scatter<I> {
-    const BOUNDS: Bounds = BOUNDS;
+    const BOUNDS: Bounds = bounds::<I>(4);
     const HOLES: Holes = Holes::Filtered;
     const HAS_WHOLE_BLOCKS: bool = true;
     type Shared = ();

@@ -18,7 +18,7 @@ use warpfold_build::ptxas::{HARMLESS_BYTES, stack_bytes};
 const ARCHITECTURES: [&str; 4] = ["sm_75", "sm_80", "sm_90", "sm_120"];
 
 /// The kernels that may spill more than is harmless: how their names start, for which architectures, and how many bytes.
-const TIGHT: [(&str, &[&str], u32); 14] = [
+const TIGHT: [(&str, &[&str], u32); 17] = [
     // Saves registers around its call to the exact test, which only samples on a bin's edge make.
     ("histogram_estimate_", &ARCHITECTURES, 48),
     // Would lose a third of their threads to keep 64-bit totals whole.
@@ -34,8 +34,12 @@ const TIGHT: [(&str, &[&str], u32); 14] = [
     // Keep a tile's keys, the contest and any window at once. With more registers, only half the threads would fit.
     ("row_top_k_", &ARCHITECTURES, 88),
     ("segmented_top_k_", &ARCHITECTURES, 296),
+    // Holds the bins of a tile while it reads each weight.
+    ("weighted_", &ARCHITECTURES, 56),
     // Their bounds are tuned on sm_90, where they do not spill.
     ("chunk_", &["sm_120"], 32),
+    ("gather_", &["sm_120"], 176),
+    ("scatter_", &["sm_120"], 80),
     ("row_", &["sm_75", "sm_120"], 40),
     ("flagged_records_", &["sm_75"], 24),
     ("partition_records_", &["sm_75"], 24),
