@@ -19,7 +19,7 @@
 //! # Shapes and plans
 //!
 //! The *shape* of an expression is its operations and types. The driver compiles a kernel for each shape when it is first planned,
-//! which takes a few tenths of a second. Buffers and constants are only parameters of that kernel. So a plan that was given an
+//! which takes far longer than a run. Buffers and constants are only parameters of that kernel. So a plan that was given an
 //! expression with its `for_input` runs any other of that shape, and loads nothing more:
 //!
 //! ```
