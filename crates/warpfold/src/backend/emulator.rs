@@ -7,7 +7,7 @@ use crate::device::{
 use crate::{Error, Result};
 use std::alloc::{self, Layout};
 use std::collections::{BTreeMap, BTreeSet};
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{self, AssertUnwindSafe, RefUnwindSafe, UnwindSafe};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::{fmt, ptr};
@@ -47,7 +47,7 @@ struct Context {
 }
 
 /// Is shown the name of each kernel that is spliced, and what does that to its PTX.
-type Witness = dyn Fn(&str, &Splicer<'_>) + Send + Sync;
+type Witness = dyn Fn(&str, &Splicer<'_>) + Send + Sync + UnwindSafe + RefUnwindSafe;
 
 /// Few multiprocessors and little private state, so that small inputs take the paths that large ones take on a
 /// GPU.

@@ -14,16 +14,16 @@ pub trait Integer: Number + Bitwise<Item = Self> {}
 pub trait Bitwise: Value {}
 
 /// The built-in floats. This trait is sealed.
-pub trait Float: Number {}
+pub trait FloatingPoint: Number {}
 
 macro_rules! mark {
     ($marker:ident: $($ty:ty),*) => {$(impl $marker for $ty {})*};
 }
 mark!(Integer: u8, u16, u32, u64, i8, i16, i32, i64);
 mark!(Bitwise: bool, u8, u16, u32, u64, i8, i16, i32, i64);
-mark!(Float: f32, f64);
+mark!(FloatingPoint: f32, f64);
 #[cfg(feature = "half")]
-mark!(Float: half::f16, half::bf16);
+mark!(FloatingPoint: half::f16, half::bf16);
 
 impl<'a, B: Backend, T: Value> Expr<'a, B, T> {
     /// The expression of what `build` adds to this one.
@@ -186,7 +186,7 @@ impl<'a, B: Backend, T: Number> Expr<'a, B, T> {
     }
 }
 
-impl<'a, B: Backend, T: Float> Expr<'a, B, T> {
+impl<'a, B: Backend, T: FloatingPoint> Expr<'a, B, T> {
     unary! {
         /// The greatest whole number that is not above it.
         floor = Floor;

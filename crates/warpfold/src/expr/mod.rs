@@ -43,7 +43,7 @@
 //! Each step is the Rust operation on its own type. Integers wrap, casts are `as`, and nothing is fused into a multiply-add. Every
 //! device and the emulator give the same bits, but for which NaN. The 16-bit floats compute in `f32` and round after each step.
 //!
-//! A division of integers by zero and a [`lookup`] out of bounds give 0 and [`Error::BadData`](crate::Error::BadData), unless they
+//! A division of integers by zero and a [`lookup`] out of bounds give 0 and [`Error::BadData`], unless they
 //! are in a branch that is not taken or a row that a filter drops. A flagged select drops a row in that sense only if its flags are an
 //! expression too, such as a [`col`].
 //!
@@ -78,7 +78,7 @@ pub(crate) use bind::one_count;
 pub use evaluate::Evaluate;
 pub(crate) use graph::Graph;
 pub use inputs::{bitmap, col, constant, field, index, lookup, random, scalar, strided};
-pub use methods::{Bitwise, Float, Integer};
+pub use methods::{Bitwise, FloatingPoint, Integer};
 pub use segments::{per_segment, segment_number, segment_position};
 pub use several::{Expressions, Outputs};
 pub use warpfold_kernels::expr::Value;

@@ -1,7 +1,7 @@
-//! Maps, differences, gather and scatter: their plans, and their one-call forms on [`Queue`](crate::Queue).
+//! Maps, differences, gather and scatter: their plans, and their one-call forms on [`Queue`].
 //!
 //! Indices are on the device, so they cannot be checked before a launch. One that is out of bounds gathers zeros or scatters nothing,
-//! and gives [`Error::BadData`](crate::Error::BadData).
+//! and gives [`Error::BadData`].
 
 mod difference;
 mod gather;
