@@ -1,5 +1,6 @@
 //! What a reduce computes.
 
+use crate::arch::math;
 use crate::number::{Number, SumOf, Word, WordOf};
 use crate::ops::{Addition, Order, PlusOf, Predicate, Reducer, Transform};
 use crate::tile::{Kept, Shape, ShapeOf, Source};
@@ -278,12 +279,26 @@ impl<T: Pod, X: Transform<T>, R: Reducer<X::Output>> Fold for Custom<T, X, R> {
 
     #[inline(always)]
     fn fold_vector(&self, items: &[T], kept: Kept, _: u64) -> X::Output {
+        let combine = |left, right| self.combine(left, right);
+        // ptxas would remove the tests of a filter that is not there, but LLVM unpacks small items worse around them: bytes
+        // take a quarter more instructions. So a filter has a branch of its own, and its own copy of the items.
+        if !(Self::FILTERS && kept.is_filtered()) {
+            return map_reduce(items, |_, item| self.transform.apply(item), combine);
+        }
+        let words: [u32; 4];
+        let items = if size_of::<T>() <= 2 && size_of_val(items) == size_of::<[u32; 4]>() {
+            words = bytemuck::pod_read_unaligned::<[u32; 4]>(bytemuck::cast_slice(items))
+                .map(math::opaque);
+            bytemuck::cast_slice(&words)
+        } else {
+            items
+        };
         // An extreme may see its initial value any number of times.
         let none = R::__ADDITION.map_or(self.initial, |addition| addition.zero);
         map_reduce(
             items,
-            |i, item| if kept.has(i) || !Self::FILTERS { self.transform.apply(item) } else { none },
-            |left, right| self.combine(left, right),
+            |i, item| if kept.has(i) { self.transform.apply(item) } else { none },
+            combine,
         )
     }
 

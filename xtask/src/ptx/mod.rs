@@ -18,9 +18,14 @@ use warpfold_build::ptxas::{HARMLESS_BYTES, stack_bytes};
 const ARCHITECTURES: [&str; 4] = ["sm_75", "sm_80", "sm_90", "sm_120"];
 
 /// The kernels that may spill more than is harmless: how their names start, for which architectures, and how many bytes.
-const TIGHT: [(&str, &[&str], u32); 17] = [
+const TIGHT: [(&str, &[&str], u32); 20] = [
     // Saves registers around its call to the exact test, which only samples on a bin's edge make.
     ("histogram_estimate_", &ARCHITECTURES, 48),
+    // Only while they read a misaligned image, byte by byte.
+    ("histogram_even_u8_x4", &["sm_90"], 24),
+    ("histogram_search_u8_x4", &["sm_90"], 24),
+    // Only between rows.
+    ("row_min_max_u8", &ARCHITECTURES, 40),
     // Would lose a third of their threads to keep 64-bit totals whole.
     ("sum_by_key_u", &ARCHITECTURES, 48),
     ("extreme_by_key_u", &ARCHITECTURES, 48),
@@ -35,12 +40,12 @@ const TIGHT: [(&str, &[&str], u32); 17] = [
     ("row_top_k_", &ARCHITECTURES, 88),
     ("segmented_top_k_", &ARCHITECTURES, 296),
     // Holds the bins of a tile while it reads each weight.
-    ("weighted_", &ARCHITECTURES, 56),
+    ("weighted_", &ARCHITECTURES, 64),
     // Their bounds are tuned on sm_90, where they do not spill.
     ("chunk_", &["sm_120"], 32),
     ("gather_", &["sm_120"], 176),
     ("scatter_", &["sm_120"], 80),
-    ("row_", &["sm_75", "sm_120"], 40),
+    ("row_", &["sm_75", "sm_80", "sm_120"], 40),
     ("flagged_records_", &["sm_75"], 24),
     ("partition_records_", &["sm_75"], 24),
 ];
