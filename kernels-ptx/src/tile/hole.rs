@@ -30,9 +30,10 @@ impl Kept {
         self.0 != 0
     }
 
-    /// These first few, and then some `more` from that `item` on.
+    /// These first few, and then some `more` from that `item` on. Only pixels of several channels come in vectors of more
+    /// than 32 items, and they take no filter.
     pub(crate) fn followed_by(self, item: u32, more: Self) -> Self {
-        Self(self.0 & ((1 << item) - 1) | more.0 << item)
+        Self(self.0 & !u32::MAX.unbounded_shl(item) | more.0.unbounded_shl(item))
     }
 
     /// Whether they are from an input with a filter, which sets no bit past its items.
