@@ -59,7 +59,7 @@ impl<B: Backend> DeviceHistogram<B> {
     /// ```
     /// # use warpfold::{*, expr::{col, constant}};
     /// # let queue = Queue::new(Emulator::new())?;
-    /// let (shop, price) = (queue.upload(&[1_u8, 0, 1])?, queue.upload(&[250, 100, 50])?);
+    /// let (shop, price) = (queue.upload(&[1_u8, 0, 1])?, queue.upload(&[250_i32, 100, 50])?);
     /// let sums = queue.weighted_histogram(&shop, 2, 0..2, &[col(&price), constant(1)])?;
     /// assert_eq!(sums, [[100, 300], [1, 2]]);
     /// # Ok::<(), Error>(())
