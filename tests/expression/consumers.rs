@@ -293,7 +293,7 @@ fn scatters<B: Tested, T: Item + SumOf<T>>(t: &mut Trial<B>) {
     with_expression::<B, T>(t, (len(t), true), true, |t, x, Rows { all, numbers, kept }| {
         let (len, queue) = (x.capacity(), &t.queue.clone());
         let (reversed, mut output, mut totals) =
-            (len as u64 - index(len) - 1, queue.alloc(len).unwrap(), queue.alloc(7).unwrap());
+            (len as u64 - index(len) - 1, queue.alloc(len).unwrap(), queue.alloc(8).unwrap());
         queue.scatter(&x, &reversed, &mut output).unwrap();
         let mut expected = vec![T::zeroed(); len];
         numbers.iter().for_each(|&row| expected[row] = all[row]);
@@ -301,7 +301,7 @@ fn scatters<B: Tested, T: Item + SumOf<T>>(t: &mut Trial<B>) {
 
         queue.scatter_reduce(&x, &(index(len) % 7).cast::<i32>(), &mut totals, Plus).unwrap();
         let arrived =
-            reference::arrivals(7, &Vec::from_iter(numbers.iter().map(|row| row % 7)), &kept);
+            reference::arrivals(8, &Vec::from_iter(numbers.iter().map(|row| row % 7)), &kept);
         are_sums(
             &queue.download(&totals).unwrap(),
             &Vec::from_iter(arrived.iter().map(|items| reference::sum(items, T::zeroed()))),

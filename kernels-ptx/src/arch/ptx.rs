@@ -425,6 +425,9 @@ pub(crate) mod math {
 
     #[cfg(feature = "half")]
     pub(crate) fn narrow_f16(value: f32) -> half::f16 {
+        // Given a choice of two integers that became floats, ptxas 13.0 takes those integers for the bits of the result. It does not
+        // see through this copy of the sign.
+        let value: u32 = ptx!(reg32 = "copysign.f32 {}, {}, {};", reg32 value, reg32 value);
         half::f16::from_bits(ptx!(reg16 = "cvt.rn.f16.f32 {}, {};", reg32 value))
     }
 }

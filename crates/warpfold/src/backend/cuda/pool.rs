@@ -52,11 +52,13 @@ impl Pool {
         bytes: usize,
         stream: Handle,
     ) -> Result<u64> {
+        // An atomic on an item of one or two bytes takes its whole word, which memcheck wants within the allocation.
+        let whole_words = bytes.max(1).next_multiple_of(4);
         // SAFETY: the caller's promise, and the pointer is to a local.
         let address = get(|out| unsafe {
             match self.0 {
-                Some(pool) => driver.cuMemAllocFromPoolAsync(out, bytes.max(1), pool, stream),
-                None => driver.cuMemAlloc_v2(out, bytes.max(1)),
+                Some(pool) => driver.cuMemAllocFromPoolAsync(out, whole_words, pool, stream),
+                None => driver.cuMemAlloc_v2(out, whole_words),
             }
         });
         address.map_err(|error| match error {
