@@ -9,13 +9,14 @@ use bytemuck::Pod;
 const SAFE_F32: f32 = f32::MIN_POSITIVE * (1 << 26) as f32;
 
 impl<T: Pod> SpanMut<T> {
-    /// [`Self::set`], where any one of several items may land. It lands whole if it is a word of up to 8 bytes.
+    /// [`Self::set`] if it `is_wanted`, where any one of several items may land. It lands whole if it is a word of up to 8 bytes.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn set_racing(self, index: u64, item: T) {
-        if size_of::<T>() > 8 {
+    pub(crate) fn set_racing_if(self, is_wanted: bool, index: u64, item: T) {
+        if !(is_wanted & (index < self.len())) {
+        } else if size_of::<T>() > 8 {
             self.set(index, item);
-        } else if index < self.len() {
+        } else {
             let mut bits = 0;
             bytemuck::bytes_of_mut(&mut bits)[..size_of::<T>()]
                 .copy_from_slice(bytemuck::bytes_of(&item));

@@ -1,6 +1,6 @@
 //! Rows of a table by their indices.
 
-use super::rows::{Rows, Tile, bounds, by_piece};
+use super::rows::{IN_FLIGHT, Rows, Tile, bounds, by_piece};
 use super::{Indices, striding};
 use crate::arch::thread;
 use crate::launch::{Bounds, Holes, Kernel, Launch, Limits};
@@ -63,49 +63,59 @@ impl<I: Number + Into<u64>> Kernel for Gather<I> {
             }
             thread::barrier();
         }
-        by_piece!(self.rows.width, Piece, N => self.gather::<Piece, N>(filler.cast()));
+        by_piece!(self.rows.width, Piece, N => match self.rows.if_single() {
+            Some(rows) => self.gather::<Piece, N>(rows, filler.cast()),
+            None => self.gather::<Piece, IN_FLIGHT>(self.rows, filler.cast()),
+        });
     }
 }
 
 impl<I: Number + Into<u64>> Gather<I> {
     /// It moves a piece for every index, and then mends those of the indices that name no row.
     #[inline(always)]
-    fn gather<P: Pod, const N: usize>(&self, filler: Shared<P>) {
+    fn gather<P: Pod, const N: usize>(&self, rows: Rows, filler: Shared<P>) {
         let (indices, table) = (self.indices.items.resolve(), self.table.realigned::<P>());
         let len = self.row_items.divide(self.table_items.resolve()).0;
         // With a filler, all ones is "no index" however long the table is.
         let none = if self.filler.bytes == 0 { u64::MAX } else { I::ALL_ONES.into() };
         let reach = self.indices.reach(len).min(none);
-        self.rows.each_tile::<N>(indices.items(), |tile| {
-            let (indices, output) =
-                (tile.of(indices), self.output.realigned().part(tile.start, tile.len.into()));
-            let names_no_row = |index: I| index.into() >= reach;
-            if table.len() != 0 {
-                let own: [I; N] = from_fn(|i| indices.near_kept(tile.locate(Tile::place(i)).0).0);
-                let pieces: [P; N] = from_fn(|i| {
-                    table.nearest(self.rows.in_table(own[i].into(), tile.locate(Tile::place(i)).1))
-                });
-                (0..N).for_each(|i| output.put(Tile::place(i), pieces[i]));
-                if !(0..N).fold(false, |any, i| any | names_no_row(own[i])) {
-                    return;
+        rows.each_tile(
+            indices.items(),
+            #[inline(always)]
+            |tile| {
+                let (indices, output) =
+                    (tile.of(indices), self.output.realigned().part(tile.start, tile.len.into()));
+                let names_no_row = |index: I| index.into() >= reach;
+                if table.len() != 0 {
+                    let own: [I; N] =
+                        from_fn(|i| indices.near_kept(tile.locate(Tile::place(i)).0).0);
+                    let pieces: [P; N] = from_fn(|i| {
+                        table.nearest(rows.in_table(own[i].into(), tile.locate(Tile::place(i)).1))
+                    });
+                    (0..N).for_each(|i| output.put(Tile::place(i), pieces[i]));
+                    if !(0..N).fold(false, |any, i| any | names_no_row(own[i])) {
+                        return;
+                    }
                 }
-            }
-            let mut bad = None;
-            for place in tile.places() {
-                let (row, piece) = tile.locate(place);
-                let index = indices.near_kept(row).0;
-                if index == I::ALL_ONES && self.filler.bytes != 0 {
-                    output.put(
-                        place,
-                        filler.nearest(piece % (self.filler.bytes / size_of::<P>() as u32).max(1)),
-                    );
-                } else if names_no_row(index) {
-                    output.put(place, P::zeroed());
-                    bad = Some((tile.first_row + u64::from(row), index));
+                let mut bad = None;
+                for place in tile.places() {
+                    let (row, piece) = tile.locate(place);
+                    let index = indices.near_kept(row).0;
+                    if index == I::ALL_ONES && self.filler.bytes != 0 {
+                        output.put(
+                            place,
+                            filler.nearest(
+                                piece % (self.filler.bytes / size_of::<P>() as u32).max(1),
+                            ),
+                        );
+                    } else if names_no_row(index) {
+                        output.put(place, P::zeroed());
+                        bad = Some((tile.first_row + u64::from(row), index));
+                    }
                 }
-            }
-            self.indices.report(bad, len);
-        });
+                self.indices.report(bad, len);
+            },
+        );
     }
 
     /// The launch that gathers rows of so many `bytes` and `row_items`, which begin a `stride` of bytes apart in the table.
@@ -119,6 +129,7 @@ impl<I: Number + Into<u64>> Gather<I> {
         // Pieces must tile the filler's item, or it them.
         let item = if filler.bytes.is_power_of_two() { 0 } else { filler.bytes.into() };
         let rows = Rows::new([bytes, stride], table.address() | output.address() | item);
+        let (rows, tiles) = rows.spread(limits, indices.items.source.items());
         let kernel = Self {
             indices,
             table,
@@ -128,11 +139,6 @@ impl<I: Number + Into<u64>> Gather<I> {
             rows,
             filler,
         };
-        striding(
-            limits,
-            kernel,
-            rows.tiles(indices.items.source.items()),
-            indices.items.has_count(),
-        )
+        striding(limits, kernel, tiles, indices.items.has_count())
     }
 }

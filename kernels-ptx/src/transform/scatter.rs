@@ -4,7 +4,7 @@
 //! every item scatters its position, in one store. Only those that find it still there are then moved. The winners need no fill,
 //! since only the places that an index names are ever read.
 
-use super::rows::{Rows, Tile, bounds, by_piece};
+use super::rows::{IN_FLIGHT, Rows, Tile, bounds, by_piece};
 use super::{Indices, striding};
 use crate::arch::global;
 use crate::launch::{Bounds, Holes, Kernel, Launch, Limits};
@@ -39,9 +39,11 @@ impl<I: Number + Into<u64>> Kernel for Scatter<I> {
 
     fn run(&self, (): ()) {
         if self.is_election {
-            return self.scatter::<u64, 4>((self.winners, Span::EMPTY), |tile, place| {
-                (tile.start + u64::from(place), Kept::ALL)
-            });
+            return self.scatter::<u64, IN_FLIGHT>(
+                self.rows,
+                (self.winners, Span::EMPTY),
+                |tile, place| (tile.start + u64::from(place), Kept::ALL),
+            );
         }
         by_piece!(self.rows.width, Piece, N => {
             if self.winners.len() == 0 && size_of::<Piece>() > 8 {
@@ -49,9 +51,11 @@ impl<I: Number + Into<u64>> Kernel for Scatter<I> {
                 global::excuse_races();
             }
             let values = Hole::<Piece, 1>(self.values.realigned());
-            self.scatter::<Piece, N>((self.output.realigned(), self.winners.span()), |tile, place| {
-                values.part(tile.start, tile.len.into()).near_kept(place)
-            })
+            let piece = |tile: &Tile, place| values.part(tile.start, tile.len.into()).near_kept(place);
+            match self.rows.if_single().filter(|_| size_of::<Piece>() <= 8) {
+                Some(rows) => self.scatter::<Piece, N>(rows, (self.output.realigned(), Span::EMPTY), piece),
+                None => self.scatter::<Piece, IN_FLIGHT>(self.rows, (self.output.realigned(), self.winners.span()), piece),
+            }
         });
     }
 }
@@ -61,43 +65,43 @@ impl<I: Number + Into<u64>> Scatter<I> {
     #[inline(always)]
     fn scatter<P: Pod, const N: usize>(
         &self,
+        rows: Rows,
         (output, winners): (SpanMut<P>, Span<u64>),
         piece: impl Fn(&Tile, u32) -> (P, Kept),
     ) {
-        self.rows.each_tile::<N>(self.len.resolve(), |tile| {
-            let (indices, reach) =
-                (tile.of(self.indices.items.source), self.indices.reach(self.places));
-            let load = |place: u32| {
-                let ((index, first), (piece, second)) =
-                    (indices.near_kept(tile.locate(place).0), piece(&tile, place));
-                (index, piece, (place < tile.len) & first.has(0) & second.has(0))
-            };
-            let position = |place: u32| tile.first_row + u64::from(tile.locate(place).0);
+        rows.each_tile(
+            self.len.resolve(),
+            #[inline(always)]
+            |tile| {
+                let (indices, reach) =
+                    (tile.of(self.indices.items.source), self.indices.reach(self.places));
+                let load = |place: u32| {
+                    let ((index, first), (piece, second)) =
+                        (indices.near_kept(tile.locate(place).0), piece(&tile, place));
+                    (index, piece, (place < tile.len) & first.has(0) & second.has(0))
+                };
+                let position = |place: u32| tile.first_row + u64::from(tile.locate(place).0);
 
-            let own: [_; N] = from_fn(|i| load(Tile::place(i)));
-            let mut lands: [bool; N] = from_fn(|i| own[i].2 & (own[i].0.into() < reach));
-            let has_bad = (0..N).fold(false, |any, i| any | own[i].2 & !lands[i]);
-            if winners.len() != 0 {
-                lands = from_fn(|i| {
-                    lands[i] && winners.nearest(own[i].0.into()) == position(Tile::place(i))
-                });
-            }
-            for i in 0..N {
-                if lands[i] {
-                    output.set_racing(
-                        self.rows.in_table(own[i].0.into(), tile.locate(Tile::place(i)).1),
-                        own[i].1,
-                    );
+                let own: [_; N] = from_fn(|i| load(Tile::place(i)));
+                let mut lands = bits::<N>(|i| own[i].2 & (own[i].0.into() < reach));
+                let has_bad = lands != bits::<N>(|i| own[i].2);
+                if winners.len() != 0 {
+                    lands &=
+                        bits::<N>(|i| winners.nearest(own[i].0.into()) == position(Tile::place(i)));
                 }
-            }
-            if has_bad {
-                let mut all = tile.places().map(|place| (position(place), load(place)));
-                let bad = all.find_map(|(position, (index, _, counts))| {
-                    (counts && index.into() >= reach).then_some((position, index))
-                });
-                self.indices.report(bad, self.places);
-            }
-        });
+                for i in 0..N {
+                    let place = rows.in_table(own[i].0.into(), tile.locate(Tile::place(i)).1);
+                    output.set_racing_if(lands >> i & 1 != 0, place, own[i].1);
+                }
+                if has_bad {
+                    let mut all = tile.places().map(|place| (position(place), load(place)));
+                    let bad = all.find_map(|(position, (index, _, counts))| {
+                        (counts && index.into() >= reach).then_some((position, index))
+                    });
+                    self.indices.report(bad, self.places);
+                }
+            },
+        );
     }
 
     /// The launches that scatter `values` of so many `bytes` each. Without `winners`, each must be one store or have its own index.
@@ -114,6 +118,7 @@ impl<I: Number + Into<u64>> Scatter<I> {
             Length::of(&indices.items).and(&values),
         );
         let launch = |rows: Rows, is_election| {
+            let (rows, tiles) = rows.spread(limits, len.most());
             let kernel = Self {
                 indices,
                 values: values.source,
@@ -124,8 +129,14 @@ impl<I: Number + Into<u64>> Scatter<I> {
                 winners,
                 is_election,
             };
-            striding(limits, kernel, rows.tiles(len.most()), len.is_counted())
+            striding(limits, kernel, tiles, len.is_counted())
         };
         elects.then(|| launch(Rows::new([8; 2], 0), true)).into_iter().chain([launch(rows, false)])
     }
+}
+
+/// A bit for each of a thread's pieces. There are too few predicates for an array of them.
+#[inline(always)]
+fn bits<const N: usize>(is_set: impl Fn(usize) -> bool) -> u32 {
+    (0..N).fold(0, |bits, i| bits | u32::from(is_set(i)) << i)
 }
