@@ -48,6 +48,17 @@ pub struct Weights {
     pub bins: u32,
 }
 
+impl Weights {
+    /// The made-up span of one `weight`, which has as many rows as the samples: `len`.
+    #[inline(always)]
+    fn rows(&self, weight: u32, len: u64) -> Span<u64> {
+        // The optimiser would work out the addresses of all eight ahead of the loops, and keep them.
+        let address = (u64::from_le_bytes(self.addresses) >> (8 * math::opaque(weight))) as u8;
+        // SAFETY: a weight is never in memory, and has these rows.
+        unsafe { Span::new(address.into(), len) }
+    }
+}
+
 /// Evaluates `$body` with `$input` as the hole of weight `$index`, at this `$span`.
 macro_rules! with_weight {
     ($index:expr, $span:expr, $input:ident => $body:expr) => {
@@ -99,9 +110,18 @@ impl<B: Binner> Kernel for Weighted<B> {
         {
             thread::keep_rolled();
             let Some(tile) = WarpTile::<Own>::of(&samples, index) else { break };
-            let (next, len) = ((index + warps) * u64::from(Own::ITEMS), Own::ITEMS.into());
-            samples.part(next, len).prefetch_among(warp::lane, || LANES);
-
+            // Each load prefetches for the next alone. A whole tile of many weights for every warp would not stay in L2.
+            let prefetch = |weight: u32| {
+                let [own, next] = [index, index + warps].map(|index| index * u64::from(Own::ITEMS));
+                if weight < self.weights.count {
+                    with_weight!(weight, self.weights.rows(weight, samples.items()), input => {
+                        input.part(own, Own::ITEMS.into()).prefetch_among(warp::lane, || LANES)
+                    })
+                } else {
+                    samples.part(next, Own::ITEMS.into()).prefetch_among(warp::lane, || LANES)
+                }
+            };
+            prefetch(0);
             let (items, kept) = block::load_kept(&samples, &tile);
             let bins = items.map(|sample| {
                 self.binner.slot(sample).and_then(|slot| self.binner.bin(slot)).unwrap_or(NO_BIN)
@@ -109,15 +129,8 @@ impl<B: Binner> Kernel for Weighted<B> {
             let counted = tile.trim(kept);
             for weight in 0..self.weights.count {
                 thread::keep_rolled();
-                // The optimiser would work out the addresses of all eight ahead of the loops, and keep them.
-                let address = (u64::from_le_bytes(self.weights.addresses)
-                    >> (8 * math::opaque(weight))) as u8;
-                // SAFETY: a weight is never in memory, and has as many rows as the samples.
-                let rows = unsafe { Span::new(address.into(), samples.items()) };
-                let values = with_weight!(weight, rows, input => {
-                    input.part(next, len).prefetch_among(warp::lane, || LANES);
-                    block::load(&input, &tile)
-                });
+                prefetch(weight + 1);
+                let values = with_weight!(weight, self.weights.rows(weight, samples.items()), input => block::load(&input, &tile));
                 self.add(table, weight, (&bins, counted), &values);
             }
         }
