@@ -11,6 +11,9 @@ use warpfold_tests::{REPEATS, Tested, on_every_backend, refused};
 on_every_backend!(
     a_division_by_zero_is_reported_unless_it_is_not_used,
     a_bad_lookup_is_reported,
+    one_bad_row_is_found_in_any_vector,
+    narrow_values_of_wide_columns_are_summed,
+    a_condition_becomes_a_half_of_one,
     nothing_is_fused_into_a_multiply_add,
     a_dropped_row_is_not_a_zero,
     a_constant_takes_the_length_beside_it_and_keeps_its_count,
@@ -71,6 +74,53 @@ fn a_bad_lookup_is_reported<B: Tested>() {
         "`indices` has 2 at position 2; it must be from 0 to 1",
     );
     refused(queue.max(&lookup(&table.view().slice(..0).unwrap(), index(1))), "there is no item");
+}
+
+/// The vectors that a lane loads together share one report.
+fn one_bad_row_is_found_in_any_vector<B: Tested>() {
+    let (queue, len) = (B::queue(1), 9000);
+    let table = queue.upload(&[10, 20, 30]).unwrap();
+    for row in (0..5).map(|vector| 4096 + 129 * vector).chain([0, len - 1]) {
+        let codes =
+            queue.upload(&Vec::from_iter((0..len).map(|i| if i == row { 7 } else { 1 }))).unwrap();
+        let (values, cause) =
+            (lookup(&table, col::<_, u32>(&codes)), &format!("has 7 at position {row};"));
+        refused(queue.sum::<_, i64>(&values), cause);
+        refused(queue.inclusive_sum::<_, i32>(&values), cause);
+        refused(queue.select_flagged(&values, &col(&codes).gt(0)), cause);
+        refused(queue.histogram_even(&values, 2, 0..40), cause);
+    }
+}
+
+fn narrow_values_of_wide_columns_are_summed<B: Tested>() {
+    let queue = B::queue(3);
+    let x = queue.upload(&[300, -2, 7, 65_535_i32].repeat(REPEATS)).unwrap();
+    let (repeats, [earlier, later]) =
+        (REPEATS as u64, [0, 1].map(|first| x.view().slice(first..x.len() - 1 + first).unwrap()));
+    assert_eq!(queue.sum(&col(&earlier).lt(col(&later))), Ok(2 * repeats));
+    assert_eq!(queue.sum(&col(&x).cast::<u8>()), Ok((44 + 254 + 7 + 255) * repeats));
+    assert_eq!(
+        queue.sum(&col(&x).cast::<i16>().filter(col(&x).ne(300))),
+        Ok((-2 + 7 - 1) * repeats as i64)
+    );
+
+    let plan = DeviceReduce::sum::<u8, u64>(&queue, 4).unwrap().for_input(&col(&x).gt(0)).unwrap();
+    let (mut temp, mut total) =
+        (queue.temp_storage(plan.temp_storage_bytes()).unwrap(), queue.alloc(1).unwrap());
+    refused(plan.run(&mut temp, &queue.upload(&[1]).unwrap(), &mut total), "`input` is in memory");
+    refused(plan.for_input(&col(&x).lt(0)), "already for an expression");
+}
+
+/// ptxas would give the bits of the integer.
+fn a_condition_becomes_a_half_of_one<B: Tested>() {
+    let queue = B::queue(4);
+    let x = queue.upload(&[1_i8, -1].repeat(50)).unwrap();
+    let holds = col(&x).gt(0);
+    for ones in [holds.cast::<half::f16>(), holds.cast::<i32>().cast(), holds.cast::<f64>().cast()]
+    {
+        let bits = ones.bit_cast::<u16>().cast::<u64>();
+        assert_eq!(read(&queue, queue.evaluate(&bits)), [0x3c00, 0].repeat(50));
+    }
 }
 
 fn nothing_is_fused_into_a_multiply_add<B: Tested>() {

@@ -35,6 +35,9 @@ pub(crate) trait Expression<B> {
 
     fn is_filtered(&self) -> bool;
 
+    /// Whether it reads a column whose items have at least four bytes.
+    fn has_wide_column(&self) -> bool;
+
     /// How many rows it has with this `count`.
     fn len(
         &self,
@@ -86,6 +89,8 @@ pub(crate) enum Others {
     Flagged,
     /// Weights, which the kernel takes in 64 bits.
     Widened,
+    /// There are none, and the kernel takes the first in that way.
+    FirstWidened,
 }
 
 /// What else a filter affects, where an expression is written out.

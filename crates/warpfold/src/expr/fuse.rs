@@ -15,7 +15,7 @@ use crate::fusion::{
 use crate::{Backend, Error, Input, Queue, Result, ViewMut};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
-use warpfold_kernels::expr::Type;
+use warpfold_kernels::expr::{Size, Type};
 use warpfold_kernels::launch::Holes;
 use warpfold_kernels::memory::Span;
 
@@ -137,6 +137,13 @@ impl<B: Backend> Expression<B> for Graph<'_, B> {
         self.has(|kind| kind == Kind::Filter)
     }
 
+    fn has_wide_column(&self) -> bool {
+        self.nodes
+            .0
+            .iter()
+            .any(|node| matches!(node.kind, Kind::Column(_)) && node.size >= Size::Four)
+    }
+
     fn len(
         &self,
         queue: &Queue<B>,
@@ -200,8 +207,11 @@ impl<B: Backend> Expression<B> for Graph<'_, B> {
         let second = graphs.get(1).copied().flatten();
         let second = second.filter(|second| others != Others::Widened && second.is_filtered());
         let program = |(input, graph): (usize, &Option<&Graph<'_, B>>)| {
-            let (guard, others) =
-                if input == 0 { (second, Others::Plain) } else { (first, others) };
+            let (guard, others) = match (input, others) {
+                (0, Others::FirstWidened) => (None, Others::Widened),
+                (0, _) => (second, Others::Plain),
+                _ => (first, others),
+            };
             let program = |graph: &Graph<'_, B>| match guard
                 .filter(|_| graph.has(|kind| matches!(kind, Kind::Check(..))))
             {

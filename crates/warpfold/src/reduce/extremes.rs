@@ -89,7 +89,7 @@ macro_rules! extreme {
             ) -> Result<()> {
                 // SAFETY: both outputs are from this call.
                 unsafe {
-                    self.plan().run_reduce(temp, input, FirstIndex($fold(Order::rising())), move |call| {
+                    self.plan().run_reduce_by(self.plan().kernels, temp, input, FirstIndex($fold(Order::rising())), move |call| {
                         Ok((call.scalar("index", index)?, call.scalar("value", value)?))
                     })
                 }
@@ -188,7 +188,7 @@ impl<B: Backend, T: Number> MinMax<B, T> {
         let fold = ends(order);
         // SAFETY: both outputs are from this call.
         unsafe {
-            self.plan().run_reduce(temp, input, fold, move |call| {
+            self.plan().run_reduce_by(self.plan().kernels, temp, input, fold, move |call| {
                 Ok((call.scalar("min", min)?, call.scalar("max", max)?))
             })
         }

@@ -28,18 +28,15 @@ use warpfold_kernels::table::reduce::Folding;
 #[derive(Debug)]
 pub struct DeviceReduce<B>(PhantomData<B>);
 
-impl<B: Backend, F: Fold> Plan<B, Function<Folding<F>>> {
-    fn reduce(queue: &Queue<B>, max_items: usize, code: Code<Folding<F>>) -> Result<Self> {
-        Self::of::<F::Item>(queue, max_items, Folding::<F>::temp_bytes, code)
-    }
-
-    /// Enqueues a reduce into the outputs that `results` takes.
+impl<B: Backend, K> Plan<B, K> {
+    /// Enqueues a reduce by one `function` of the plan, into the outputs that `results` takes.
     ///
     /// # Safety
     ///
     /// It must take them from the call that it is given.
-    unsafe fn run_reduce<'a>(
+    unsafe fn run_reduce_by<'a, F: Fold>(
         &'a self,
+        function: Function<Folding<F>>,
         temp: &'a mut impl Temp<B>,
         input: &'a impl Input<B, F::Item>,
         fold: F,
@@ -50,10 +47,16 @@ impl<B: Backend, F: Fold> Plan<B, Function<Folding<F>>> {
         let (limits, temp) = call.resources();
         let launch = Folding::launch(limits, temp, input.hole(), fold, results);
         // SAFETY: the input is from this call, and the caller vouches for the results.
-        unsafe { call.launch(self.kernels, &launch) }
+        unsafe { call.launch(function, &launch) }
+    }
+}
+
+impl<B: Backend, F: Fold> Plan<B, Function<Folding<F>>> {
+    fn reduce(queue: &Queue<B>, max_items: usize, code: Code<Folding<F>>) -> Result<Self> {
+        Self::of::<F::Item>(queue, max_items, Folding::<F>::temp_bytes, code)
     }
 
-    /// [`Self::run_reduce`] with one result.
+    /// [`Self::run_reduce_by`] with one result.
     fn run_to_scalar(
         &self,
         temp: &mut impl Temp<B>,
@@ -63,7 +66,7 @@ impl<B: Backend, F: Fold> Plan<B, Function<Folding<F>>> {
     ) -> Result<()> {
         // SAFETY: the output is from that call.
         unsafe {
-            self.run_reduce(temp, input, fold, move |call| {
+            self.run_reduce_by(self.kernels, temp, input, fold, move |call| {
                 Ok((call.scalar("output", output)?, SpanMut::EMPTY))
             })
         }

@@ -25,7 +25,9 @@ struct Value {
     words: Option<Vec<Register>>,
 }
 
-struct Values(Vec<Value>);
+/// The same of every node.
+#[derive(Clone)]
+pub(super) struct Values(Vec<Value>);
 
 impl Values {
     fn of(&self, id: Id) -> &Value {
@@ -52,8 +54,14 @@ impl Filler<'_> {
         compute!(self.code, size, format_args!("ld.param.{}", class(size)), "[{SLOTS}+{offset}]")
     }
 
-    /// Computes so many `bytes` of items at a made-up `address` into the kernel's `words`, and which of them are `kept`.
-    pub(super) fn read(&mut self, (address, bytes): (&str, usize), words: &[&str], kept: &str) {
+    /// Computes so many `bytes` of items at a made-up `address` into the kernel's `words`, and which of them are `kept`. What it
+    /// returns has its faults and those of an `earlier` read, and must go to a later read or to [`Self::report`].
+    pub(super) fn read(
+        &mut self,
+        (address, bytes): (&str, usize),
+        (words, kept): (&[&str], &str),
+        earlier: Option<&Values>,
+    ) -> Values {
         let (program, item) = (self.program, self.program.item as usize);
         let (rows, is_part) = (bytes.div_ceil(item), bytes < item);
         // Items that are only moved have no alignment, so a kernel may read one byte by byte.
@@ -61,14 +69,11 @@ impl Filler<'_> {
             true => compute!(self.code, Size::Eight, "and.b64", "{address},-{item}"),
             false => compute!(self.code, Size::Eight, "mov.b64", "{address}"),
         };
-        let values = self.evaluate(start, rows);
+        let values = self.evaluate(start, rows, earlier);
 
         for (index, &id) in program.stores.iter().enumerate() {
             let words = self.words(&values, id, rows);
             self.store(program.output(index), start, (&values.all(id, rows), &words));
-        }
-        for &id in &program.reports {
-            self.apply(&values, id, rows - 1);
         }
         let mut results = program.result.map_or(Vec::new(), |id| self.words(&values, id, rows));
         if is_part {
@@ -84,6 +89,14 @@ impl Filler<'_> {
         for (row, keep) in program.keep.iter().flat_map(|&keep| values.all(keep, rows)).enumerate()
         {
             emit!(self.code, "@{keep} or.b32 {kept},{kept},{};", 1 << row);
+        }
+        values
+    }
+
+    /// Reports any faults among these `values`, whose last row has them.
+    pub(super) fn report(&mut self, values: &Values) {
+        for &id in &self.program.reports {
+            self.apply(values, (id, usize::MAX), None);
         }
     }
 
@@ -141,7 +154,7 @@ impl Filler<'_> {
     }
 
     /// The loads of all columns come before the rows that they are for, so that they are in flight together.
-    fn evaluate(&mut self, start: Register, rows: usize) -> Values {
+    fn evaluate(&mut self, start: Register, rows: usize, earlier: Option<&Values>) -> Values {
         let program = self.program;
         let (mut values, mut varies) = (
             Values(vec![Value::default(); program.nodes.0.len()]),
@@ -193,7 +206,15 @@ impl Filler<'_> {
                     Kind::Literal(bits) => self.code.literal(node.size, bits),
                     Kind::Parameter(parameter) => self.slot(Slot::Parameter(parameter), node.size),
                     Kind::Filter | Kind::Check(..) => values.get(node.operands[0], row),
-                    Kind::Apply(..) | Kind::Chain(..) => self.apply(&values, id, row),
+                    Kind::Chain(Op::Choose, _) if row == 0 => self.apply(
+                        &values,
+                        (id, row),
+                        earlier.map(|earlier| earlier.get(id, usize::MAX)),
+                    ),
+                    Kind::Chain(..) => {
+                        self.apply(&values, (id, row), values.of(id).rows.last().copied())
+                    }
+                    Kind::Apply(..) => self.apply(&values, (id, row), None),
                 };
                 values.0[usize::from(id)].rows.push(value);
             }
@@ -202,15 +223,19 @@ impl Filler<'_> {
         values
     }
 
-    fn apply(&mut self, values: &Values, id: Id, row: usize) -> Register {
+    /// What came `before` in a chain takes the place of its last operand.
+    fn apply(
+        &mut self,
+        values: &Values,
+        (id, row): (Id, usize),
+        before: Option<Register>,
+    ) -> Register {
         let node = &self.program.nodes[id];
         let mut operands = Vec::from_iter(node.operands().iter().map(|&id| values.get(id, row)));
         let (Kind::Apply(op, ty) | Kind::Chain(op, ty)) = node.kind else {
             unreachable!("no other node has an operation")
         };
-        if let (Kind::Chain(..), Some(last), Some(&before)) =
-            (node.kind, operands.last_mut(), values.of(id).rows.last())
-        {
+        if let Some((last, before)) = operands.last_mut().zip(before) {
             *last = before;
         }
         self.code.paste(operation(op, ty), &operands)

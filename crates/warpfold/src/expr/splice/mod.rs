@@ -39,24 +39,32 @@ pub(super) fn splice(ptx: &str, bounds: Bounds, programs: &Programs) -> Result<S
     }
     emit!(code, "{},\n.param .align 8 .b8 {SLOTS}[{bytes}]\n)", template.head);
     emit!(code, ".maxnreg {}", registers(template.registers, bounds, programs));
+    // ptxas moves no load ahead of a report. So the holes of one stretch of arithmetic share theirs, which comes at its end.
+    let mut unreported = vec![None; programs.len()];
     for line in &template.body {
         let filled = line
             .hole
             .as_ref()
-            .and_then(|(input, hole)| Some((programs.get(*input)?.as_ref()?, hole)));
-        let Some((&(ref program, first_slot), hole)) = filled else {
+            .and_then(|(input, hole)| Some((*input, programs.get(*input)?.as_ref()?, hole)));
+        let Some((input, &(ref program, first_slot), hole)) = filled else {
+            for (values, program) in
+                unreported.iter_mut().zip(programs).filter(|_| !line.is_straight())
+            {
+                if let (Some(values), Some((program, first_slot))) = (values.take(), program) {
+                    Filler { code: &mut code, program, first_slot: *first_slot }.report(&values);
+                }
+            }
             code.line(line.text);
             continue;
         };
-        emit!(code, "{{");
         let mut filler = Filler { code: &mut code, program, first_slot };
         match hole {
             Hole::Read { address, bytes, words, kept } => {
-                filler.read((address, *bytes), words, kept)
+                unreported[input] =
+                    Some(filler.read((address, *bytes), (words, kept), unreported[input].as_ref()));
             }
             Hole::Prefetch { address } => filler.prefetch(address),
         }
-        emit!(code, "}}");
     }
     Ok(code.text)
 }

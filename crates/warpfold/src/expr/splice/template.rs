@@ -53,6 +53,15 @@ impl<'t> Template<'t> {
 const MARK: &str = "; /*hole ";
 
 impl<'t> Line<'t> {
+    /// Whether it is an instruction after which the next always runs, in the same scope. Only the common ones are known to be.
+    pub(super) fn is_straight(&self) -> bool {
+        const OPCODES: [&str; 18] = [
+            "add", "and", "bfe", "cvt", "ld", "mad", "max", "min", "mov", "mul", "or", "prmt",
+            "selp", "setp", "shl", "shr", "sub", "xor",
+        ];
+        self.text.split_once('.').is_some_and(|(opcode, _)| OPCODES.contains(&opcode))
+    }
+
     fn parse(text: &'t str) -> Option<Self> {
         let Some((code, input)) = text.split_once(MARK) else {
             return Some(Self { text, hole: None });
