@@ -110,18 +110,7 @@ impl<B: Binner> Kernel for Weighted<B> {
         {
             thread::keep_rolled();
             let Some(tile) = WarpTile::<Own>::of(&samples, index) else { break };
-            // Each load prefetches for the next alone. A whole tile of many weights for every warp would not stay in L2.
-            let prefetch = |weight: u32| {
-                let [own, next] = [index, index + warps].map(|index| index * u64::from(Own::ITEMS));
-                if weight < self.weights.count {
-                    with_weight!(weight, self.weights.rows(weight, samples.items()), input => {
-                        input.part(own, Own::ITEMS.into()).prefetch_among(warp::lane, || LANES)
-                    })
-                } else {
-                    samples.part(next, Own::ITEMS.into()).prefetch_among(warp::lane, || LANES)
-                }
-            };
-            prefetch(0);
+            // There are enough warps to hide the loads. A prefetch of the next tile, or of the next weight, costs a fifth more time.
             let (items, kept) = block::load_kept(&samples, &tile);
             let bins = items.map(|sample| {
                 self.binner.slot(sample).and_then(|slot| self.binner.bin(slot)).unwrap_or(NO_BIN)
@@ -129,7 +118,6 @@ impl<B: Binner> Kernel for Weighted<B> {
             let counted = tile.trim(kept);
             for weight in 0..self.weights.count {
                 thread::keep_rolled();
-                prefetch(weight + 1);
                 let values = with_weight!(weight, self.weights.rows(weight, samples.items()), input => block::load(&input, &tile));
                 self.add(table, weight, (&bins, counted), &values);
             }

@@ -89,9 +89,9 @@ impl<I: Number + Into<u64>> Scatter<I> {
                     lands &=
                         bits::<N>(|i| winners.nearest(own[i].0.into()) == position(Tile::place(i)));
                 }
-                for i in 0..N {
-                    let place = rows.in_table(own[i].0.into(), tile.locate(Tile::place(i)).1);
-                    output.set_racing_if(lands >> i & 1 != 0, place, own[i].1);
+                for (i, &(index, piece, _)) in own.iter().enumerate() {
+                    let place = rows.in_table(index.into(), tile.locate(Tile::place(i)).1);
+                    output.set_racing_if(lands >> i & 1 != 0, place, piece);
                 }
                 if has_bad {
                     let mut all = tile.places().map(|place| (position(place), load(place)));

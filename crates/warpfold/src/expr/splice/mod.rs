@@ -38,7 +38,7 @@ pub(super) fn splice(ptx: &str, bounds: Bounds, programs: &Programs) -> Result<S
         ));
     }
     emit!(code, "{},\n.param .align 8 .b8 {SLOTS}[{bytes}]\n)", template.head);
-    emit!(code, ".maxnreg {}", registers(template.registers, bounds, programs));
+    emit!(code, ".maxnreg {}", registers(&template, bounds, programs));
     // ptxas moves no load ahead of a report. So the holes of one stretch of arithmetic share theirs, which comes at its end.
     let mut unreported = vec![None; programs.len()];
     for line in &template.body {
@@ -69,16 +69,25 @@ pub(super) fn splice(ptx: &str, bounds: Bounds, programs: &Programs) -> Result<S
     Ok(code.text)
 }
 
-/// A kernel's `own` limit on registers suits its loads of one array. More columns and longer programs get more, at the cost of
+/// A kernel's own limit on registers suits its loads of one array. More columns and longer programs get more, at the cost of
 /// resident blocks. A launch may have twice the threads of a small block, and must still fit.
-fn registers(own: u32, bounds: Bounds, programs: &Programs) -> u32 {
-    let more = |program: &Program| {
-        let vectors = if program.stores.is_empty() { 2 } else { 1 };
-        vectors * (4 * program.row_bytes() / program.item as usize).saturating_sub(4)
-            + program.steps.len() / 2
+fn registers(template: &Template<'_>, bounds: Bounds, programs: &Programs) -> u32 {
+    let more = |(input, hole): &(usize, Hole<'_>)| {
+        let (Hole::Read { bytes, .. }, (program, _)) = (hole, programs.get(*input)?.as_ref()?)
+        else {
+            return None;
+        };
+        let (rows, vectors) =
+            (bytes.div_ceil(program.item as usize), if program.stores.is_empty() { 2 } else { 1 });
+        Some(
+            vectors * (rows * program.row_bytes()).saturating_sub(*bytes) / 4
+                + program.steps.len() / 2,
+        )
     };
     let more =
-        programs.iter().flatten().map(|(program, _)| more(program)).max().unwrap_or(0) as u32;
-    let most = Bounds { threads: bounds.threads.max(512), blocks: 1 }.registers();
-    (own + more / 8 * 8).min(most).max(own)
+        template.body.iter().filter_map(|line| more(line.hole.as_ref()?)).max().unwrap_or(0) as u32;
+    let (own, most) =
+        (template.registers, Bounds { threads: bounds.threads.max(512), blocks: 1 }.registers());
+    // ptxas finds a few by ordering loads later, which costs far less than a block.
+    if more <= own / 3 { own } else { (own + more / 8 * 8).min(most).max(own) }
 }
