@@ -48,7 +48,7 @@ impl<K: Number> Kernel for Enumerate<K> {
         }
         let (own, bytes) = ((len - first).min(LANES), self.pieces.bytes());
         self.values.part((first * bytes).into(), (own * bytes).into()).prefetch();
-        let key = self.keys.near(first + warp::lane());
+        let key = self.keys.part(0, len.into()).near(first + warp::lane());
         ranks.set(thread::index(), 0);
         let before = match Self::WORD_BYTES {
             4 => self.count_before::<u32>(all.cast(), len),
@@ -82,7 +82,7 @@ impl<K: Number> Enumerate<K> {
         let (own_row, rows, greatest) = (thread::block_index(), len.div_ceil(LANES), !W::ZERO);
         each_loaded::<8, _>(
             rows * LANES,
-            |place| self.keys.near(place),
+            |place| self.keys.part(0, len.into()).near(place),
             |place, key| {
                 let bits = W::truncate(self.order.ordered_bits(key).into());
                 all.set(place, if place < len { bits } else { greatest });
