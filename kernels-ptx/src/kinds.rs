@@ -49,7 +49,7 @@ crate::declare::declare_kinds! { $
         items: [Item],
         functions: [Predicate],
         kernels: [SelectIndices<Item, Predicate> = Select<Hole<Item>, Absent, Passes<Predicate>, Positions>],
-        enables: ["DeviceSelect::indices"],
+        enables: ["DeviceSelect::indices", "DeviceSelect::indices_as"],
     }
 
     SelectUnique(Key) where [Key: ops::Key] {

@@ -209,6 +209,9 @@ fn edges_and_layouts<B: Tested>() {
 }
 
 fn sizes<B: Tested>() {
+    let narrow = |max_items| DeviceSelect::indices_as::<u8, i32, Is<u8>>(&B::queue(0), max_items);
+    narrow(1 << 31).unwrap();
+    refused(narrow((1 << 31) + 1), "few enough for indices of type i32");
     let queue = B::queue(0);
     let too_many = "`max_items` is 18446744073709551615; it must be at most";
     refused(DeviceSelect::r#if::<u8, Is<u8>>(&queue, usize::MAX), too_many);

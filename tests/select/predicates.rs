@@ -96,6 +96,13 @@ pub fn indices<B: Tested, T: Pod + Sync, P>(
     });
     count.expect(&[expected.len() as u64]);
     output.expect(&expected);
+
+    let (plan, mut narrow) =
+        (DeviceSelect::indices_as::<T, i32, P>(&t.queue, items.len()).unwrap(), t.output(room));
+    t.with_temp(plan.temp_storage_bytes(), &mut |temp| {
+        plan.run(temp, &input.view(), &mut narrow.view_mut(), &mut count.view_mut(), predicate)
+    });
+    narrow.expect(&Vec::from_iter(expected.iter().map(|&index| index as i32)));
 }
 
 fn partition_numbers<B: Tested, T: Item>(t: &mut Trial<B>) {

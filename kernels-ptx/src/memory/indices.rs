@@ -115,6 +115,16 @@ impl IndexSpanMut {
         self.narrow.len()
     }
 
+    /// The same as a span of each width, of which only one has any items.
+    #[inline(always)]
+    pub(crate) fn by_width(self) -> (SpanMut<u32>, SpanMut<u64>) {
+        let wide = if self.is_wide { self.len() } else { 0 };
+        // SAFETY: it has items only if this was made of that width.
+        (self.narrow.part(0, self.len() - wide), unsafe {
+            SpanMut::new(self.narrow.address(), wide)
+        })
+    }
+
     /// Writes the low bits of `index`, unless the span is too short for it.
     #[inline(always)]
     #[track_caller]

@@ -3,7 +3,7 @@
 use super::step::{Kept, Step};
 use crate::block::Exchange;
 use crate::grid::Share;
-use crate::memory::{SharedCarver, SpanMut, strided};
+use crate::memory::{IndexSpanMut, SharedCarver, SpanMut, strided};
 use crate::ops::Reducer;
 use crate::tile::{Items, Shape, ShapeOf};
 use crate::warp::{self, LANES};
@@ -225,7 +225,7 @@ impl<K: Pod, V: Pod, S: Sink<K, V>> Sink<K, V> for WithKeys<K, S> {
 /// Outputs the indices of the kept keys. They are staged as 16-bit places in the share.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub struct Positions(pub SpanMut<u64>);
+pub struct Positions(pub IndexSpanMut);
 
 impl<K: Pod> Sink<K, ()> for Positions {
     type Shape = SelectShape<K, u16>;
@@ -242,10 +242,17 @@ impl<K: Pod> Sink<K, ()> for Positions {
     }
 
     fn store(&self, staging: &Exchange<u16>, share: &Share, kept: Kept<()>) {
-        let output = self.0.part(kept.before, kept.count.into());
-        for rank in strided(warp::lane(), output.len() as u32, LANES) {
-            let place = staging.slots().nearest(rank);
-            output.set(rank.into(), share.origin().wrapping_add(place.into()));
-        }
+        let (narrow, wide) = self.0.by_width();
+        let index = |rank| share.origin().wrapping_add(staging.slots().nearest(rank).into());
+        store_each(narrow, &kept, |rank| index(rank) as u32);
+        store_each(wide, &kept, index);
     }
+}
+
+/// Writes the `item` of each rank that is `kept`.
+#[inline(always)]
+fn store_each<T: Pod>(output: SpanMut<T>, kept: &Kept<()>, item: impl Fn(u32) -> T) {
+    let output = output.part(kept.before, kept.count.into());
+    strided(warp::lane(), output.len() as u32, LANES)
+        .for_each(|rank| output.set(rank.into(), item(rank)));
 }

@@ -9,7 +9,7 @@ use crate::fusion::{Others, Rows};
 use crate::{Backend, Is, Number, Queue, Result, kind};
 use warpfold_kernels::expr::{Evaluate, Size};
 use warpfold_kernels::kinds::{SelectIf, SelectIndices};
-use warpfold_kernels::memory::SpanMut;
+use warpfold_kernels::memory::{IndexSpanMut, SpanMut};
 use warpfold_kernels::select::{Keys, Passes, Positions};
 use warpfold_kernels::table::expression as table;
 use warpfold_kernels::tile::{Absent, Counted};
@@ -62,7 +62,14 @@ impl<B: Backend, T: Number> Launches<B> for Selects<T> {
                 return Ok(());
             };
             let launch = temp.briefly(|temp| {
-                SelectIndices::launch(limits, temp, inputs, all, (Positions(numbers), count), false)
+                SelectIndices::launch(
+                    limits,
+                    temp,
+                    inputs,
+                    all,
+                    (Positions(IndexSpanMut::new(numbers)), count),
+                    false,
+                )
             });
             call.launch(function, &launch)
         }

@@ -4,6 +4,7 @@
 //! too short it is filled, nothing is written past it, and the count is still the full number.
 
 mod flagged;
+mod indices;
 pub(crate) mod launch;
 mod moving;
 mod partition;
@@ -12,8 +13,9 @@ mod three_way;
 mod unique;
 
 pub use flagged::{SelectFlagged, SelectFlaggedIf};
+pub use indices::{SelectIndices, SelectIndicesAs};
 pub use partition::{DevicePartition, PartitionFlagged, PartitionFlaggedIf, PartitionIf};
-pub use predicate::{SelectIf, SelectIndices};
+pub use predicate::SelectIf;
 pub use three_way::PartitionThreeWay;
 pub use unique::{SelectUnique, SelectUniqueByKey};
 

@@ -8,16 +8,11 @@ use crate::plan::{Plan, plan};
 use crate::{Backend, Buffer, Compiled, Input, Is, Output, Predicate, Queue, Result, Temp, kind};
 use bytemuck::Pod;
 use warpfold_kernels::kinds;
-use warpfold_kernels::select::{Keys, Passes, Positions};
+use warpfold_kernels::select::{Keys, Passes};
 
 plan! {
     /// The plan of [`DeviceSelect::if`].
     SelectIf<T, P = Is<T>> where [T: Pod, P: Predicate<T>] has Function<kinds::SelectIf<T, P>>
-}
-
-plan! {
-    /// The plan of [`DeviceSelect::indices`].
-    SelectIndices<T, P = Is<T>> where [T: Pod, P: Predicate<T>] has Function<kinds::SelectIndices<T, P>>
 }
 
 impl<B: Backend> DeviceSelect<B> {
@@ -41,23 +36,6 @@ impl<B: Backend> DeviceSelect<B> {
     {
         Plan::select(queue, max_items, code!(B, kind::SelectIf::__images::<T, P>().0))
             .map(SelectIf::new)
-    }
-
-    /// Plans to list the indices of the items that pass a predicate, like NumPy's `flatnonzero`.
-    ///
-    /// ```
-    /// # use warpfold::*;
-    /// # let queue = Queue::new(Emulator::new())?;
-    /// let found = queue.select_indices(&queue.upload(&[0_u8, 3, 0, 1])?, Is::not_equal_to(0))?;
-    /// assert_eq!(queue.download(&found)?, [1, 3]);
-    /// # Ok::<(), Error>(())
-    /// ```
-    pub fn indices<T: Pod, P>(queue: &Queue<B>, max_items: usize) -> Result<SelectIndices<B, T, P>>
-    where
-        P: Predicate<T> + Compiled<kind::SelectIndices, T>,
-    {
-        Plan::select(queue, max_items, code!(B, kind::SelectIndices::__images::<T, P>().0))
-            .map(SelectIndices::new)
     }
 }
 
@@ -95,26 +73,6 @@ impl<B: Backend, T: Pod, P: Predicate<T>> SelectIf<B, T, P> {
     }
 }
 
-impl<B: Backend, T: Pod, P: Predicate<T>> SelectIndices<B, T, P> {
-    for_input!(input: T);
-
-    /// Enqueues the select. `num_selected` is one item.
-    pub fn run(
-        &self,
-        temp: &mut impl Temp<B>,
-        input: &impl Input<B, T>,
-        indices: &mut impl Output<B, u64>,
-        num_selected: &mut impl Output<B, u64>,
-        predicate: P,
-    ) -> Result<()> {
-        let mut run =
-            Run::new(self.plan(), temp, ("input", input), ("num_selected", num_selected))?;
-        let indices = run.call.output("indices", indices)?;
-        // SAFETY: the outputs are from this run.
-        unsafe { run.launch(Passes(predicate), Positions(indices)) }
-    }
-}
-
 impl<B: Backend> Queue<B> {
     /// [`DeviceSelect::if`] in one call. The kept items stay on the device.
     pub fn select_if<T: Pod, P>(
@@ -128,28 +86,6 @@ impl<B: Backend> Queue<B> {
         self.reporting(|queue| {
             let plan = DeviceSelect::r#if(queue, queue.capacity(input)?)?.for_input(input)?;
             queue.selection(plan.max_items(), plan.temp_storage_bytes(), |temp, output, count| {
-                plan.run(temp, input, output, count, predicate)
-            })
-        })
-    }
-
-    /// [`DeviceSelect::indices`] in one call.
-    pub fn select_indices<T: Pod, P>(
-        &self,
-        input: &impl Input<B, T>,
-        predicate: P,
-    ) -> Result<Buffer<B, u64>>
-    where
-        P: Predicate<T> + Compiled<kind::SelectIndices, T>,
-    {
-        self.reporting(|queue| {
-            let plan = DeviceSelect::indices(queue, queue.capacity(input)?)?.for_input(input)?;
-            let bytes = plan.temp_storage_bytes();
-            // Indices can be eight times the size of the input, so a first pass only counts them.
-            let count = queue.scalar_of(bytes, |temp, count| {
-                plan.run(temp, input, &mut queue.unwritten(0)?, count, predicate)
-            })?;
-            queue.selection(count as usize, bytes, |temp, output, count| {
                 plan.run(temp, input, output, count, predicate)
             })
         })
