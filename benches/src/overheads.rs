@@ -49,6 +49,10 @@ pub fn report() -> Result<()> {
         DeviceScan::inclusive_sum_by_key::<u32, f32, f32>(&queue, ITEMS)
     })?;
     let sort = timed("first plan, sort u32", || DeviceRadixSort::sort_keys::<u32>(&queue, ITEMS))?;
+    let other = Stream::new(StreamFlags::NON_BLOCKING, None)?;
+    timed("a queue on another stream, and the same plan there", || {
+        DeviceRadixSort::sort_keys::<u32>(&Queue::new(other)?, ITEMS)
+    })?;
     timed("first plan, reduce of 512-byte items", || {
         DeviceReduce::reduce::<[[u32; 2]; 64], Then>(&queue, ITEMS)
     })?;

@@ -1,9 +1,11 @@
 //! The back ends' own buffers.
 
+use crate::guest::hold;
 use crate::{alone, start};
-use cudarc::driver::CudaContext;
+use cudarc::driver::{CudaContext, CudaStream};
 use cust::memory::{DeviceBox, DeviceBuffer};
 use cust::prelude::CopyDestination;
+use std::time::Duration;
 use warpfold::{DeviceReduce, DeviceSelect, Error, Is, Queue, View, ViewMut};
 
 #[test]
@@ -59,5 +61,61 @@ fn cudarc_slices_are_ordered_across_streams_by_their_events() {
             .alloc_zeros::<u8>(1)
             .unwrap();
         assert!(matches!(queue.max(&foreign), Err(Error::ForeignMemory { .. })));
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_buffer_is_lent_to_cust() {
+    alone(|| {
+        let (_context, _, queue) = start();
+        let mut sums = queue.inclusive_sum::<i32, i32>(&queue.upload(&[1, 2, 3]).unwrap()).unwrap();
+        assert_eq!(sums.as_cust().as_device_ptr().as_raw(), sums.view().address());
+        assert_eq!(sums.as_cust().as_host_vec().unwrap(), [1, 3, 6]);
+        sums.as_cust_mut().copy_from(&[7, 8, 9]).unwrap();
+        assert_eq!(queue.download(&sums).unwrap(), [7, 8, 9]);
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn views_of_slices_and_buffers_given_to_cudarc_keep_the_order_of_events() {
+    alone(|| {
+        let context = CudaContext::new(0).unwrap();
+        let [other, own] = [(); 2].map(|()| context.new_stream().unwrap());
+        let queue = Queue::new(own).unwrap();
+        let (source, mut buffer) =
+            (other.clone_htod(&[1_u32, 2]).unwrap(), queue.alloc::<u32>(2).unwrap());
+        let (mut arena, mut earlier) =
+            (other.alloc_zeros::<u8>(16).unwrap(), other.clone_htod(&[9_u8; 16]).unwrap());
+        let for_a_while = |stream: &CudaStream| {
+            let held = hold(stream.cu_stream().cast());
+            std::thread::spawn(|| (std::thread::sleep(Duration::from_millis(100)), drop(held)));
+        };
+
+        // A write waits for an earlier reader, and a later reader for the write.
+        let (address, mut whole) = (buffer.view().address(), arena.try_clone().unwrap());
+        let reader = context.new_stream().unwrap();
+        for_a_while(&reader);
+        reader.memcpy_dtod(&arena, &mut earlier).unwrap();
+        let mut items = ViewMut::from(&mut arena).cast::<u32>().unwrap().split_at(2).unwrap().1;
+        queue.copy_into(&View::from(&source), &mut items).unwrap();
+        for_a_while(queue.stream());
+        queue
+            .copy_into(&View::from(&source), &mut ViewMut::from(&mut whole).take(2).unwrap())
+            .unwrap();
+        assert_eq!(other.clone_dtoh(&whole).unwrap()[..8], [1, 0, 0, 0, 2, 0, 0, 0]);
+        assert_eq!(other.clone_dtoh(&arena).unwrap()[8..], [1, 0, 0, 0, 2, 0, 0, 0]);
+        assert_eq!(other.clone_dtoh(&earlier).unwrap(), [0; 16]);
+
+        for_a_while(queue.stream());
+        queue.copy_into(&source, &mut buffer).unwrap();
+        let slice = queue.into_cudarc(buffer).unwrap();
+        assert_eq!(
+            (View::from(&slice).address(), other.clone_dtoh(&slice).unwrap()),
+            (address, vec![1, 2])
+        );
+        drop((queue, slice));
+        assert_eq!(context.synchronize().and_then(|()| context.check_err()), Ok(()));
     });
 }

@@ -2,6 +2,7 @@
 
 mod contexts;
 mod epochs;
+mod events;
 mod expressions;
 mod graphs;
 mod guest;

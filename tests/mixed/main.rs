@@ -4,3 +4,4 @@ mod bad_arguments;
 mod math;
 mod plans;
 mod storage;
+mod transfers;

@@ -3,6 +3,7 @@
 use crate::device::{Device, Entered, Function, Parameters, Region};
 use crate::fusion::{Fused, Rows};
 use crate::memory::{Allocation, Guard, Loan, check_count};
+use crate::profile::Range;
 use crate::{Backend, Error, Input, Output, Queue, Result, Temp};
 use bytemuck::Pod;
 use smallvec::SmallVec;
@@ -28,6 +29,7 @@ pub(crate) struct Call<'a, B> {
     storage: Storage,
     arguments: Arguments<'a>,
     pub(crate) fused: Fused<'a, B>,
+    pub(crate) range: Option<Range>,
 }
 
 /// The part of a [`Call`] that is the same for every back end and item type.
@@ -125,6 +127,7 @@ impl<'a, B: Backend> Call<'a, B> {
             storage: Storage::borrowed(SpanMut::EMPTY),
             arguments,
             fused: Fused::default(),
+            range: None,
         })
     }
 
@@ -294,6 +297,19 @@ impl<'a, B: Backend> Call<'a, B> {
         }
         // SAFETY: the caller's promise.
         unsafe { self.device().fill(span.address(), span.len() as usize * size_of::<T>(), 0) }
+    }
+
+    /// Enqueues a copy of as many items as both spans have.
+    ///
+    /// # Safety
+    ///
+    /// They must come from this call.
+    pub(crate) unsafe fn copy<T: Pod>(&self, from: Span<T>, into: SpanMut<T>) -> Result<()> {
+        match from.len().min(into.len()) as usize * size_of::<T>() {
+            0 => Ok(()),
+            // SAFETY: the caller's promise.
+            bytes => unsafe { self.device().copy(into.address(), from.address(), bytes) },
+        }
     }
 
     /// Enqueues several launches of one kernel.

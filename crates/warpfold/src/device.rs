@@ -1,6 +1,7 @@
 //! The few operations that a back end provides. Everything above them is written once.
 
 use crate::Result;
+use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
@@ -124,7 +125,7 @@ pub(crate) struct Restore {
 /// The other queues that have enqueued work on an allocation.
 pub(crate) type Guests = Vec<Weak<dyn Device>>;
 
-/// One stream of one device. Apart from the first three and `free`, methods are called through [`Entered`].
+/// One stream of one device. Apart from the first three, `free` and `give_back_staging`, methods are called through [`Entered`].
 pub(crate) trait Device: Send + Sync {
     fn limits(&self) -> &Limits;
 
@@ -215,11 +216,56 @@ pub(crate) trait Device: Send + Sync {
     /// The bytes must be in a checked region.
     unsafe fn download(&self, address: u64, into: &mut [u8]) -> Result<()>;
 
+    /// Enqueues a copy from the device, and does not wait.
+    ///
+    /// # Safety
+    ///
+    /// As for `download`, and `into` must be staging that is not given back before the copy is done.
+    unsafe fn start_download(&self, address: u64, into: u64, bytes: usize) -> Result<()>;
+
+    /// The address of at least so many `bytes` of the host, which the device can copy to while the host goes on.
+    fn take_staging(&self, bytes: usize) -> Result<u64>;
+
+    /// It needs no current context.
+    ///
+    /// # Safety
+    ///
+    /// Both arguments must be those of one `take_staging`, and nothing may use the memory any more.
+    unsafe fn give_back_staging(&self, address: u64, bytes: usize);
+
+    /// Hands back to the system the staging that was given back.
+    fn release_staging(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Marks the end of the work that is queued so far. An event that `is_timed` is waited for by spinning, and any other asleep.
+    fn record(&self, is_timed: bool) -> Result<Box<dyn Mark>>;
+
+    /// Has later work wait for a `mark` of the same back end, whose context is alive.
+    fn follow(&self, mark: &dyn Mark) -> Result<()>;
+
     fn synchronize(&self) -> Result<()>;
 
     /// `synchronize`, where that is allowed.
     fn wait(&self) -> Result<()> {
         self.check_may_wait().and_then(|()| self.synchronize())
+    }
+}
+
+/// A point in a device's work. Methods are called while that device is entered.
+pub(crate) trait Mark: Any + Send + Sync {
+    fn is_done(&self) -> Result<bool>;
+
+    fn wait(&self) -> Result<()>;
+
+    /// The seconds from an `earlier` mark of the same context. Both must be timed, and done.
+    fn since(&self, earlier: &dyn Mark) -> Result<f64>;
+}
+
+impl dyn Mark {
+    /// The type that its back end gave it.
+    pub(crate) fn own<M: Mark>(&self) -> &M {
+        (self as &dyn Any).downcast_ref().expect("events carry their back end in their type")
     }
 }
 

@@ -32,7 +32,7 @@ impl Record {
                 return Ok(());
             }
             // The claim may be that of a kernel which another thread has enqueued since the wait.
-            Entered::new(&**device)?.synchronize()?;
+            Entered::new(&**device)?.wait()?;
             let fault = record.read_volatile();
             (&raw mut (*record).claims).write_volatile(0);
             fault

@@ -47,6 +47,7 @@
 //! | `cudarc-019` | streams, slices and views of cudarc 0.19 |
 //! | `raw` | raw streams of any other library |
 //! | `half` | `f16` and `bf16` of the `half` crate |
+//! | `nvtx` | a range in Nsight around each run of a plan, named after the plan. It needs a C compiler. |
 
 // A user's kernel file names this crate in the GPU build too, where only the function traits exist.
 #![cfg_attr(target_arch = "nvptx64", no_std)]
@@ -72,7 +73,11 @@ pub mod copy;
 #[cfg(not(target_arch = "nvptx64"))]
 mod device;
 #[cfg(not(target_arch = "nvptx64"))]
+mod download;
+#[cfg(not(target_arch = "nvptx64"))]
 mod error;
+#[cfg(not(target_arch = "nvptx64"))]
+mod event;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod expr;
 #[cfg(not(target_arch = "nvptx64"))]
@@ -96,6 +101,8 @@ mod pairs;
 #[cfg(not(target_arch = "nvptx64"))]
 mod plan;
 #[cfg(not(target_arch = "nvptx64"))]
+mod profile;
+#[cfg(not(target_arch = "nvptx64"))]
 mod queue;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod reduce;
@@ -118,7 +125,9 @@ pub mod transform;
 pub use {
     backend::{Backend, Emulator},
     copy::DeviceCopy,
+    download::Download,
     error::{Error, Result},
+    event::Event,
     expr::Expr,
     find::DeviceFind,
     histogram::DeviceHistogram,

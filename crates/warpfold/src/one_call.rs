@@ -66,13 +66,8 @@ impl<B: Backend> Queue<B> {
         }
         let mut call = Call::new(self)?;
         let (input, result) = (call.input(argument, input)?.source, call.output("output", result)?);
-        let bytes = input.len().min(result.len()) as usize * size_of::<T>();
-        if bytes == 0 {
-            Ok(())
-        } else {
-            // SAFETY: both were checked, and have these bytes.
-            unsafe { call.device().copy(result.address(), input.address(), bytes) }
-        }
+        // SAFETY: both are from this call.
+        unsafe { call.copy(input, result) }
     }
 
     /// The first `len` items of a complete result, moved to memory of their own size if they fill under a quarter.

@@ -3,6 +3,7 @@
 use crate::call::{Call, InputSpan};
 use crate::device::{Code, Entered, Function};
 use crate::fusion::Fusion;
+use crate::profile::Range;
 use crate::{Backend, Error, Input, Output, Queue, Result, Temp};
 use bytemuck::Pod;
 use std::sync::Arc;
@@ -15,6 +16,8 @@ const MOST_BYTES: usize = 1 << 42;
 /// A queue, the limits of a plan on it, and its loaded kernels `F`.
 #[derive(Clone)]
 pub(crate) struct Plan<B, F> {
+    /// That of the public plan.
+    pub(crate) name: &'static str,
     pub(crate) queue: Queue<B>,
     pub(crate) max_items: usize,
     pub(crate) temp_bytes: usize,
@@ -54,6 +57,7 @@ impl<B: Backend, F> Plan<B, F> {
         let device = Entered::new(&*queue.device)?;
         let temp_bytes = size(device.limits(), max_items as u64);
         Ok(Self {
+            name: "",
             queue: queue.clone(),
             max_items,
             temp_bytes,
@@ -65,6 +69,7 @@ impl<B: Backend, F> Plan<B, F> {
     /// Begins a run by checking its temp storage.
     pub(crate) fn begin<'a>(&'a self, temp: &'a mut impl Temp<B>) -> Result<Call<'a, B>> {
         let mut call = Call::new(&self.queue)?;
+        call.range = Some(Range::begin(self.name));
         call.fused.fusion = self.fusion.as_deref();
         call.take_temp(temp, self.temp_bytes).map(|()| call)
     }
@@ -119,7 +124,8 @@ macro_rules! plan {
         where
             $($bounds)*
         {
-            pub(crate) fn new(plan: $crate::plan::Plan<B, $kernels>) -> Self {
+            pub(crate) fn new(mut plan: $crate::plan::Plan<B, $kernels>) -> Self {
+                plan.name = stringify!($name);
                 let (max_items, temp_bytes) = (plan.max_items, plan.temp_bytes);
                 Self { plan: std::sync::Arc::new(plan), max_items, temp_bytes, types: std::marker::PhantomData }
             }

@@ -3,6 +3,7 @@
 mod backends;
 mod cuts;
 mod data;
+mod executor;
 mod item;
 mod sweep;
 mod trial;
@@ -10,6 +11,7 @@ mod trial;
 pub use backends::{Tested, keep_busy};
 pub use cuts::{Cut, with_bad_bounds};
 pub use data::{Combine, Keep, Less, tile_items};
+pub use executor::block_on;
 pub use item::{Item, Nearest, are_sums, same, same_value};
 pub use sweep::*;
 pub use trial::{Case, Check, Guarded, Trial, property};

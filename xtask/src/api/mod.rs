@@ -9,6 +9,8 @@ use std::fs;
 
 const LISTING: &str = "docs/public-api.txt";
 
+const QUEUE_INDEX: &str = "crates/warpfold/src/queue/index.rs";
+
 /// The listing of each release. They never change.
 const RELEASED: &str = "tests/released/api";
 
@@ -27,6 +29,14 @@ pub fn run(check: bool) -> Result<()> {
             path.display(),
             lost.join("\n")
         );
+    }
+
+    let index = fs::read_to_string(root().join(QUEUE_INDEX))?;
+    let index: BTreeSet<_> = index.split([' ', ';', '\n']).chain(["new"]).collect();
+    for line in &fresh {
+        let method =
+            line.split_once("Queue<B> { fn ").and_then(|(_, rest)| rest.split(['<', '(']).next());
+        ensure!(method.is_none_or(|method| index.contains(method)), "{QUEUE_INDEX} lacks {line}");
     }
 
     let path = root().join(LISTING);

@@ -7,15 +7,17 @@ use super::cuda::Gpu;
 use super::{Backend, Stream};
 use crate::device::{Adapter, Opened};
 use crate::memory::Loan;
-use crate::{Input, Output, Result, View, ViewMut};
+use crate::{Buffer, Input, Output, Queue, Result, View, ViewMut};
 use bytemuck::Pod;
-use cust::memory::{DeviceBox, DeviceBuffer, DeviceCopy};
+use cust::memory::{DeviceBox, DeviceBuffer, DeviceCopy, DevicePointer, DeviceSlice};
+use std::mem::ManuallyDrop;
+use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 /// The back end of cust 0.3.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Cust;
+pub struct Cust(Arc<cust::stream::Stream>);
 
 impl Adapter for Cust {}
 impl Backend for Cust {}
@@ -25,7 +27,9 @@ impl Stream for Arc<cust::stream::Stream> {
 
     fn __open(self) -> Result<Opened<Cust>> {
         // SAFETY: the `Arc` keeps the stream alive.
-        Ok(Opened(Cust, unsafe { Gpu::open(self.as_inner().expose_provenance(), None, self)? }))
+        let device =
+            unsafe { Gpu::open(self.as_inner().expose_provenance(), None, Arc::clone(&self))? };
+        Ok(Opened(Cust(self), device))
     }
 }
 
@@ -34,6 +38,31 @@ impl Stream for cust::stream::Stream {
 
     fn __open(self) -> Result<Opened<Cust>> {
         Arc::new(self).__open()
+    }
+}
+
+impl Queue<Cust> {
+    /// The stream that it was made from.
+    pub fn stream(&self) -> &Arc<cust::stream::Stream> {
+        &self.backend.0
+    }
+}
+
+/// A buffer is only lent to cust. A `DeviceBuffer` counts on `cuMemFree` to wait for the work on it, which that does not do for memory
+/// from a pool.
+impl<T: DeviceCopy + Pod> Buffer<Cust, T> {
+    /// The same items as a slice of cust's, with no copy. Your own kernels on them must be done, or on the buffer's own queue, when it
+    /// is dropped.
+    pub fn as_cust(&self) -> impl Deref<Target = DeviceSlice<T>> {
+        // SAFETY: the items are borrowed for as long as the result, which only wraps the slice in order to say so.
+        ManuallyDrop::new(unsafe {
+            DeviceSlice::from_raw_parts(DevicePointer::from_raw(self.view().address()), self.len())
+        })
+    }
+
+    /// The same for writing.
+    pub fn as_cust_mut(&mut self) -> impl DerefMut<Target = DeviceSlice<T>> {
+        ManuallyDrop::new(*self.as_cust())
     }
 }
 
@@ -58,14 +87,18 @@ macro_rules! owned_memory {
                 View::from(self).len()
             }
 
-            fn __lend<'a>(&'a self, _: &'a Cust, _: &'static str) -> Result<Loan<'a>> {
-                Ok(View::from(self).loan())
+            fn __lend<'a>(&'a self, backend: &'a Cust, argument: &'static str) -> Result<Loan<'a>> {
+                View::from(self).lend(backend, argument, false)
             }
         }
 
         impl<T: DeviceCopy + Pod> Output<Cust, T> for $owner<T> {
-            fn __lend_mut<'a>(&'a mut self, _: &'a Cust, _: &'static str) -> Result<Loan<'a>> {
-                Ok(View::from(&*self).loan())
+            fn __lend_mut<'a>(
+                &'a mut self,
+                backend: &'a Cust,
+                argument: &'static str,
+            ) -> Result<Loan<'a>> {
+                View::from(&*self).lend(backend, argument, true)
             }
         }
     };

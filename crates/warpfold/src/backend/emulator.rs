@@ -2,14 +2,16 @@
 
 use super::{Backend, Stream};
 use crate::device::{
-    Adapter, Device, Guests, Lease, Opened, Parameters, RawCode, RawFunction, Region, Splicer, lock,
+    Adapter, Device, Guests, Lease, Mark, Opened, Parameters, RawCode, RawFunction, Region,
+    Splicer, lock,
 };
-use crate::{Error, Result};
+use crate::{Error, Queue, Result};
 use std::alloc::{self, Layout};
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{self, AssertUnwindSafe, RefUnwindSafe, UnwindSafe};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 use std::{fmt, ptr};
 use warpfold_emulator::Launch;
 use warpfold_kernels::launch::{Geometry, Limits};
@@ -127,6 +129,13 @@ impl Stream for Emulator {
             records: Mutex::default(),
         };
         Ok(Opened(self, Arc::new(device)))
+    }
+}
+
+impl Queue<Emulator> {
+    /// The emulator that it was made from. A queue on a clone of that shares this one's buffers.
+    pub fn stream(&self) -> &Emulator {
+        &self.backend
     }
 }
 
@@ -264,7 +273,45 @@ impl Device for Emulated {
             .map(|()| unsafe { pointer(address).copy_to(into.as_mut_ptr(), into.len()) })
     }
 
+    unsafe fn start_download(&self, address: u64, into: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.copy(into, address, bytes) }
+    }
+
+    fn take_staging(&self, bytes: usize) -> Result<u64> {
+        self.allocate(bytes)
+    }
+
+    unsafe fn give_back_staging(&self, address: u64, _: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.free(address, Guests::new()) }
+    }
+
+    fn record(&self, _: bool) -> Result<Box<dyn Mark>> {
+        self.synchronize().map(|()| Box::new(Instant::now()) as _)
+    }
+
+    fn follow(&self, _: &dyn Mark) -> Result<()> {
+        self.synchronize()
+    }
+
     fn synchronize(&self) -> Result<()> {
         self.fault.get().map_or(Ok(()), |cause| Err(Error::EarlierFault { cause: cause.clone() }))
+    }
+}
+
+/// Work is done as it is enqueued, so a mark is only a time.
+impl Mark for Instant {
+    fn is_done(&self) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn since(&self, earlier: &dyn Mark) -> Result<f64> {
+        let earlier = *earlier.own::<Self>();
+        Ok((*self - earlier).as_secs_f64() - (earlier - *self).as_secs_f64())
     }
 }

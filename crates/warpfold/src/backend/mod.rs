@@ -19,6 +19,8 @@ mod raw;
 
 #[cfg(feature = "cudarc-019")]
 pub use self::cudarc::Cudarc;
+#[cfg(feature = "cudarc-019")]
+pub(crate) use self::cudarc::Tracked;
 #[cfg(feature = "cust")]
 pub use self::cust::Cust;
 pub use crate::device::Backend;

@@ -2,15 +2,15 @@
 
 use super::cuda::Gpu;
 use super::{Backend, Stream};
-use crate::Result;
 use crate::device::{Adapter, Opened};
+use crate::{Queue, Result};
 use std::ffi::c_void;
 
 /// The back end of a [`RawStream`]. Memory comes in through [`View::from_raw`](crate::View::from_raw) and
 /// [`ViewMut::from_raw`](crate::ViewMut::from_raw).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Raw;
+pub struct Raw(usize);
 
 impl Adapter for Raw {}
 impl Backend for Raw {}
@@ -35,7 +35,7 @@ impl RawStream {
     ///
     /// # Safety
     ///
-    /// `stream` must stay a live stream until the queue, and every plan and buffer made from it, is
+    /// `stream` must stay a live stream until the queue, and every plan, buffer, event and download made from it, is
     /// dropped.
     pub unsafe fn new(stream: *mut c_void) -> Self {
         Self(stream.expose_provenance())
@@ -47,6 +47,13 @@ impl Stream for RawStream {
 
     fn __open(self) -> Result<Opened<Raw>> {
         // SAFETY: the promise made to `new`.
-        Ok(Opened(Raw, unsafe { Gpu::open(self.0, None, ())? }))
+        Ok(Opened(Raw(self.0), unsafe { Gpu::open(self.0, None, ())? }))
+    }
+}
+
+impl Queue<Raw> {
+    /// The stream that it was made from.
+    pub fn stream(&self) -> *mut c_void {
+        std::ptr::with_exposed_provenance_mut(self.backend.0)
     }
 }

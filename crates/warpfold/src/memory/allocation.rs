@@ -10,6 +10,8 @@ pub(crate) struct Allocation {
     device: Arc<dyn Device>,
     pub(crate) address: u64,
     guests: Mutex<Guests>,
+    /// Whether another library frees it.
+    is_leaked: bool,
 }
 
 impl Allocation {
@@ -33,7 +35,12 @@ impl Allocation {
             }
             address => address?,
         };
-        let allocation = Self { device: Arc::clone(device), address, guests: Mutex::default() };
+        let allocation = Self {
+            device: Arc::clone(device),
+            address,
+            guests: Mutex::default(),
+            is_leaked: false,
+        };
         if bytes != 0 {
             fill(&*entered, address)?;
         }
@@ -59,10 +66,25 @@ impl Allocation {
         guests.push(guest);
         Ok(())
     }
+
+    /// Waits for every queue that has used it but this one, and returns its address, which is then the caller's to free.
+    #[cfg(feature = "cudarc-019")]
+    pub(crate) fn leak(mut self, queue: &Arc<dyn Device>) -> Result<u64> {
+        self.lend_to(queue, "buffer")?;
+        let guests = Vec::from_iter(lock(&self.guests).iter().filter_map(std::sync::Weak::upgrade));
+        for other in guests.iter().chain([&self.device]).filter(|user| !Arc::ptr_eq(user, queue)) {
+            Entered::new(&**other)?.wait()?;
+        }
+        self.is_leaked = true;
+        Ok(self.address)
+    }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        if self.is_leaked {
+            return;
+        }
         // SAFETY: the address is from `allocate`, and no loan outlives `self`.
         unsafe { self.device.free(self.address, std::mem::take(&mut lock(&self.guests))) }
     }

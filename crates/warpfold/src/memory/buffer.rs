@@ -1,9 +1,10 @@
 //! Items that warpfold owns.
 
-use super::{Allocation, Input, Loan, Output, View, ViewMut};
+use super::{Allocation, Input, Loan, Output, View, ViewMut, describe};
 use crate::Result;
 use crate::device::Backend;
 use bytemuck::Pod;
+use std::fmt;
 use std::marker::PhantomData;
 
 /// Items in device memory, from [`Queue::alloc`](crate::Queue::alloc) or
@@ -11,7 +12,6 @@ use std::marker::PhantomData;
 ///
 /// Any queue of the same context can use it. Dropping it waits for any other queue that has, and its memory goes back
 /// to the pool once the work of its own queue is done.
-#[derive(Debug)]
 pub struct Buffer<B, T> {
     allocation: Allocation,
     len: usize,
@@ -26,6 +26,12 @@ impl<B: Backend, T: Pod> Buffer<B, T> {
     /// Keeps the first `len` items. The memory of the rest stays allocated.
     pub(crate) fn truncated(self, len: usize) -> Self {
         Self { len: self.len.min(len), ..self }
+    }
+
+    /// Gives up the memory, with all work on it in the order of the `queue`, and returns its address.
+    #[cfg(feature = "cudarc-019")]
+    pub(crate) fn leak(self, queue: &crate::Queue<B>) -> Result<u64> {
+        self.allocation.leak(&queue.device)
     }
 
     /// The number of items.
@@ -51,18 +57,24 @@ impl<B: Backend, T: Pod> Buffer<B, T> {
     }
 }
 
+impl<B: fmt::Debug, T: fmt::Debug> fmt::Debug for Buffer<B, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        describe::<T>(f, "Buffer", self.len)
+    }
+}
+
 impl<B: Backend, T: Pod> Input<B, T> for Buffer<B, T> {
     fn capacity(&self) -> usize {
         self.len
     }
 
-    fn __lend<'a>(&'a self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
-        Ok(self.view().loan())
+    fn __lend<'a>(&'a self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>> {
+        self.view().lend(backend, argument, false)
     }
 }
 
 impl<B: Backend, T: Pod> Output<B, T> for Buffer<B, T> {
-    fn __lend_mut<'a>(&'a mut self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
-        Ok(self.view().loan())
+    fn __lend_mut<'a>(&'a mut self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>> {
+        self.view().lend(backend, argument, true)
     }
 }

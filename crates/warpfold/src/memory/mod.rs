@@ -15,9 +15,11 @@ pub(crate) use temp::borrowed_temp;
 pub use temp::{Temp, TempStorage};
 pub use view::{View, ViewMut};
 
-use crate::Result;
 use crate::device::Backend;
 use crate::fusion::Computed;
+use crate::{Error, Result};
+use bytemuck::Pod;
+use std::fmt;
 use std::marker::PhantomData;
 
 /// Device memory that a call reads: a [`Buffer`], a [`View`] or [`ViewMut`], a [`Counted`], or a buffer
@@ -48,6 +50,17 @@ pub trait Input<B: Backend, T> {
 pub trait Output<B: Backend, T>: Input<B, T> {
     #[doc(hidden)]
     fn __lend_mut<'a>(&'a mut self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>>;
+}
+
+/// Room on the host for `len` items.
+pub(crate) fn host_items<T: Pod>(len: usize) -> Result<Vec<T>> {
+    let out_of_memory = |()| Error::OutOfMemory { bytes: len as u128 * size_of::<T>() as u128 };
+    bytemuck::allocation::try_zeroed_vec(len).map_err(out_of_memory)
+}
+
+/// The `Debug` form of `len` items, as in `Buffer<f32> { len: 3 }`.
+pub(crate) fn describe<T>(f: &mut fmt::Formatter<'_>, name: &str, len: usize) -> fmt::Result {
+    f.debug_struct(&format!("{name}<{}>", std::any::type_name::<T>())).field("len", &len).finish()
 }
 
 /// What a library needs done once a call's work on its memory is enqueued.

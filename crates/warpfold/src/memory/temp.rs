@@ -3,6 +3,7 @@
 use super::{Allocation, Buffer, Loan, Output, ViewMut};
 use crate::device::{Backend, Device};
 use crate::{Error, Result};
+use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 use warpfold_kernels::memory::Temp as Layout;
@@ -48,7 +49,6 @@ borrowed_temp! {
 /// It serves any plans of that queue in turn. Besides the bytes that were asked for, it has as many again of private
 /// state, up to 64 MiB. Only kernels can write to that, and each leaves it ready for the next, which spares most
 /// runs the fill that borrowed bytes need.
-#[derive(Debug)]
 pub struct TempStorage<B> {
     /// The private state, then the scratch.
     allocation: Allocation,
@@ -76,6 +76,12 @@ impl<B: Backend> TempStorage<B> {
     /// The size that it was made with.
     pub fn bytes(&self) -> usize {
         self.bytes
+    }
+}
+
+impl<B: fmt::Debug> fmt::Debug for TempStorage<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TempStorage").field("bytes", &self.bytes).finish()
     }
 }
 

@@ -1,18 +1,20 @@
 //! Borrowed parts of device memory.
 
-use super::{Allocation, Input, Loan, Output};
+use super::{Allocation, Input, Loan, Output, describe};
+#[cfg(feature = "cudarc-019")]
+use crate::backend::Tracked;
 use crate::device::Backend;
 use crate::{Error, Result};
 use bytemuck::Pod;
+use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 /// Device items borrowed for reading: a sub-range of a buffer, or a typed part of a byte arena.
 ///
-/// It comes from [`Buffer::view`](crate::Buffer::view), from `View::from` a buffer of cust's, or from a raw
-/// address. For cudarc's slices use cudarc's own views.
-#[derive(Debug)]
+/// It comes from [`Buffer::view`](crate::Buffer::view), from `View::from` a buffer of cust's or a slice of cudarc's, or from a raw
+/// address.
 #[must_use]
 pub struct View<'a, B, T> {
     address: u64,
@@ -21,11 +23,16 @@ pub struct View<'a, B, T> {
     marker: PhantomData<&'a fn() -> (B, T)>,
 }
 
-/// The allocation behind a view, if warpfold made it.
-#[derive(Clone, Copy, Debug)]
-struct Owner<'a>(Option<&'a Allocation>);
+/// What must learn of the work on a view.
+#[derive(Clone, Copy)]
+enum Owner<'a> {
+    Unknown,
+    Own(&'a Allocation),
+    #[cfg(feature = "cudarc-019")]
+    Cudarc(Tracked<'a>),
+}
 
-// All that a view can change in an allocation is its list of guests, which a panic leaves whole.
+// All that a view can change in an owner is a list of guests or an event, which a panic leaves whole.
 impl UnwindSafe for Owner<'_> {}
 impl RefUnwindSafe for Owner<'_> {}
 
@@ -47,7 +54,7 @@ impl<'a, B: Backend, T: Pod> View<'a, B, T> {
     /// The items must stay allocated, and must not be written except in the stream order of the queue
     /// that reads them, for `'a` and until all work that was queued on the view is done.
     pub unsafe fn from_raw(address: u64, len: usize) -> Self {
-        Self { address, len, owner: Owner(None), marker: PhantomData }
+        Self { address, len, owner: Owner::Unknown, marker: PhantomData }
     }
 
     /// # Safety
@@ -57,15 +64,23 @@ impl<'a, B: Backend, T: Pod> View<'a, B, T> {
         Self {
             address: allocation.address,
             len,
-            owner: Owner(Some(allocation)),
+            owner: Owner::Own(allocation),
             marker: PhantomData,
         }
     }
 
     /// # Safety
     ///
+    /// These must be the address and the length of the `slice`.
+    #[cfg(feature = "cudarc-019")]
+    pub(crate) unsafe fn tracked(address: u64, len: usize, slice: Tracked<'a>) -> Self {
+        Self { address, len, owner: Owner::Cudarc(slice), marker: PhantomData }
+    }
+
+    /// # Safety
+    ///
     /// Nothing else may use the items for `'a`.
-    pub(super) unsafe fn writable(self) -> ViewMut<'a, B, T> {
+    pub(crate) unsafe fn writable(self) -> ViewMut<'a, B, T> {
         ViewMut(self)
     }
 
@@ -132,16 +147,40 @@ impl<'a, B: Backend, T: Pod> View<'a, B, T> {
         })
     }
 
-    pub(crate) fn loan(self) -> Loan<'a> {
-        Loan { owner: self.owner.0, ..Loan::new(self.address, self.len) }
+    /// Lends the items to a call, which `writes` them or only reads.
+    #[cfg_attr(not(feature = "cudarc-019"), expect(unused_variables))]
+    pub(crate) fn lend(
+        self,
+        backend: &'a B,
+        argument: &'static str,
+        writes: bool,
+    ) -> Result<Loan<'a>> {
+        let loan = Loan::new(self.address, self.len);
+        match self.owner {
+            Owner::Unknown => Ok(loan),
+            Owner::Own(allocation) => Ok(Loan { owner: Some(allocation), ..loan }),
+            #[cfg(feature = "cudarc-019")]
+            Owner::Cudarc(slice) => slice.order(loan, backend, argument, writes),
+        }
+    }
+}
+
+impl<'a, B: fmt::Debug, T: fmt::Debug> fmt::Debug for View<'a, B, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        describe::<T>(f, "View", self.len)
+    }
+}
+
+impl<'a, B: fmt::Debug, T: fmt::Debug> fmt::Debug for ViewMut<'a, B, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        describe::<T>(f, "ViewMut", self.0.len)
     }
 }
 
 /// Device items borrowed for writing.
 ///
-/// It comes from [`Buffer::view_mut`](crate::Buffer::view_mut), from `ViewMut::from` a buffer of cust's,
-/// or from a raw address.
-#[derive(Debug)]
+/// It comes from [`Buffer::view_mut`](crate::Buffer::view_mut), from `ViewMut::from` a buffer of cust's or a slice of
+/// cudarc's, or from a raw address.
 #[must_use]
 pub struct ViewMut<'a, B, T>(View<'a, B, T>);
 
@@ -232,8 +271,8 @@ impl<B: Backend, T: Pod> Input<B, T> for View<'_, B, T> {
         self.len
     }
 
-    fn __lend<'a>(&'a self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
-        Ok(self.loan())
+    fn __lend<'a>(&'a self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>> {
+        self.lend(backend, argument, false)
     }
 }
 
@@ -242,13 +281,13 @@ impl<B: Backend, T: Pod> Input<B, T> for ViewMut<'_, B, T> {
         self.len()
     }
 
-    fn __lend<'a>(&'a self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
-        Ok(self.0.loan())
+    fn __lend<'a>(&'a self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>> {
+        self.0.lend(backend, argument, false)
     }
 }
 
 impl<B: Backend, T: Pod> Output<B, T> for ViewMut<'_, B, T> {
-    fn __lend_mut<'a>(&'a mut self, _: &'a B, _: &'static str) -> Result<Loan<'a>> {
-        Ok(self.0.loan())
+    fn __lend_mut<'a>(&'a mut self, backend: &'a B, argument: &'static str) -> Result<Loan<'a>> {
+        self.0.lend(backend, argument, true)
     }
 }

@@ -4,6 +4,7 @@ use super::driver::{Driver, Handle, get};
 use super::modules::Modules;
 use super::pool::Pool;
 use super::records::Records;
+use super::staging::Staging;
 use crate::device::{Region, Restore, lock};
 use crate::{Error, Result};
 use std::sync::{Arc, Mutex, Weak};
@@ -33,6 +34,7 @@ struct Attributes {
 pub(super) struct Resident {
     pub(super) modules: Modules,
     pub(super) records: Records,
+    pub(super) staging: Staging,
     handle: Handle,
     /// The address of a small allocation, and what the driver said of it. A context's handle can be reused after it is
     /// destroyed, but a buffer ID never is, so this tells safely whether the context still lives.
@@ -93,6 +95,7 @@ impl Context {
                 Ok(Arc::new(Resident {
                     modules: Modules::default(),
                     records: Records::default(),
+                    staging: Staging::default(),
                     handle,
                     witness,
                 }))

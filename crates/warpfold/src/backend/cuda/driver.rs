@@ -8,7 +8,7 @@ use std::ffi::{CStr, c_char, c_void};
 /// A context, stream, module or function. The driver's handles may be used from any thread.
 pub(crate) type Handle = usize;
 
-pub(super) const OUT_OF_MEMORY: u32 = 2;
+const OUT_OF_MEMORY: u32 = 2;
 const NULL_STREAM_IN_CAPTURE: u32 = 906;
 
 /// The results that a fault in a kernel leaves on its context for good.
@@ -67,11 +67,15 @@ driver! {
     fn cuThreadExchangeStreamCaptureMode(mode: *mut u32);
     fn cuEventCreate(event: *mut Handle, flags: u32);
     fn cuEventRecord(event: Handle, stream: Handle);
+    fn cuEventQuery(event: Handle);
+    fn cuEventSynchronize(event: Handle);
+    fn cuEventElapsedTime(milliseconds: *mut f32, start: Handle, end: Handle);
     fn cuEventDestroy_v2(event: Handle);
     fn cuPointerGetAttributes(count: u32, attributes: *const u32, values: *const *mut c_void, address: u64);
     fn cuMemAlloc_v2(address: *mut u64, bytes: usize);
     fn cuMemFree_v2(address: u64);
     fn cuMemHostAlloc(address: *mut u64, bytes: usize, flags: u32);
+    fn cuMemFreeHost(address: u64);
     fn cuMemPoolCreate(pool: *mut Handle, properties: *const c_void);
     fn cuMemPoolSetAttribute(pool: Handle, attribute: u32, value: *const u64);
     fn cuMemPoolTrimTo(pool: Handle, bytes: usize);
@@ -121,6 +125,14 @@ impl Driver {
         } else {
             Error::Driver { call, code, name }
         }
+    }
+}
+
+/// The error of a failed allocation of so many `bytes`.
+pub(super) fn of_allocation(error: Error, bytes: usize) -> Error {
+    match error {
+        Error::Driver { code: OUT_OF_MEMORY, .. } => Error::OutOfMemory { bytes: bytes as u128 },
+        other => other,
     }
 }
 

@@ -2,20 +2,23 @@
 
 mod context;
 mod driver;
+mod event;
 mod modules;
 mod pool;
 mod records;
+mod staging;
 mod stream;
 
 pub(super) use driver::{Driver, Handle};
 
 use crate::device::{
-    Device, Entered, Guests, Lease, Parameters, RawCode, RawFunction, Region, Restore, Splicer,
-    lock,
+    Device, Entered, Guests, Lease, Mark, Parameters, RawCode, RawFunction, Region, Restore,
+    Splicer, lock,
 };
 use crate::{Error, Result};
 use context::Context;
 use driver::get;
+use event::Event;
 use std::sync::{Arc, Mutex, Weak};
 use stream::Stream;
 use warpfold_kernels::launch::{Geometry, Limits};
@@ -230,6 +233,40 @@ impl Device for Gpu {
             driver.cuMemcpyDtoHAsync_v2(into.as_mut_ptr(), address, into.len(), stream)?;
             driver.cuStreamSynchronize(stream)
         })
+    }
+
+    unsafe fn start_download(&self, address: u64, into: u64, bytes: usize) -> Result<()> {
+        let into = std::ptr::with_exposed_provenance_mut(into as usize);
+        // SAFETY: the caller's promise.
+        self.enqueue(|driver, stream| unsafe {
+            driver.cuMemcpyDtoHAsync_v2(into, address, bytes, stream)
+        })
+    }
+
+    fn take_staging(&self, bytes: usize) -> Result<u64> {
+        self.context.resident.staging.take(&self.context.driver, bytes)
+    }
+
+    unsafe fn give_back_staging(&self, address: u64, bytes: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.context.resident.staging.give_back(address, bytes) }
+    }
+
+    fn release_staging(&self) -> Result<()> {
+        self.context.resident.staging.release(&self.context.driver)
+    }
+
+    fn record(&self, is_timed: bool) -> Result<Box<dyn Mark>> {
+        let event = Event::new(&self.context, is_timed)?;
+        // SAFETY: the stream and the event are live.
+        self.enqueue(|driver, stream| unsafe { driver.cuEventRecord(event.handle, stream) })?;
+        Ok(Box::new(event))
+    }
+
+    fn follow(&self, mark: &dyn Mark) -> Result<()> {
+        let event = mark.own::<Event>().handle;
+        // SAFETY: the stream is live, and so is the event while its context is.
+        self.enqueue(|driver, stream| unsafe { driver.cuStreamWaitEvent(stream, event, 0) })
     }
 
     fn synchronize(&self) -> Result<()> {

@@ -48,7 +48,7 @@ impl Modules {
             return Ok(loaded.function);
         }
         // Other queues go on meanwhile. At worst two of them load the same kernel.
-        let (_, function) = compile(driver, name, ptx, shared_bytes)?;
+        let (_, function) = compile(driver, (name, ""), ptx, shared_bytes)?;
         lock(&self.shipped).push(Loaded { ptx, function });
         Ok(function)
     }
@@ -69,7 +69,7 @@ impl Modules {
             return Ok(Lease::clone(&all[all.len() - 1].function));
         }
         drop(all);
-        let (module, function) = compile(driver, name, &splice(ptx)?, shared_bytes)?;
+        let (module, function) = compile(driver, (name, "fused"), &splice(ptx)?, shared_bytes)?;
         let (lease, mut all) = (Lease::new(function), lock(&self.spliced));
         all.push(Spliced { ptx, key: key.into(), module, function: Lease::clone(&lease) });
         let old = ..all.len().saturating_sub(MOST_SPLICED);
@@ -90,20 +90,30 @@ impl Modules {
     }
 }
 
+/// What profilers call a kernel: the words of its `name`, which may be a line of `kernels!`, and of a `suffix`.
+fn entry_name(name: &str, suffix: &str) -> String {
+    let words = name.split(|letter: char| !letter.is_ascii_alphanumeric());
+    let words = ["warpfold"].into_iter().chain(words).chain([suffix]);
+    Vec::from_iter(words.filter(|word| !word.is_empty())).join("_")
+}
+
 /// Loads a module, and returns it and its function.
 fn compile(
     driver: &Driver,
-    name: &'static str,
+    (name, suffix): (&'static str, &str),
     ptx: &str,
     shared_bytes: u32,
 ) -> Result<(Handle, Handle)> {
     const ERROR_LOG_AND_ITS_SIZE: [u32; 2] = [5, 6];
     const MAX_DYNAMIC_SHARED_BYTES: u32 = 8;
-    let (text, mut log) = (format!("{ptx}\0"), vec![0_u8; 8192]);
+    // Every module ships with the same entry, which the splicer relies on.
+    let entry = entry_name(name, suffix);
+    let text = ptx.replacen(".entry warpfold(", &format!(".entry {entry}("), 1) + "\0";
+    let (entry, mut log) = (entry + "\0", vec![0_u8; 8192]);
     let mut values = [log.as_mut_ptr().expose_provenance(), log.len()];
     let options = ERROR_LOG_AND_ITS_SIZE.as_ptr();
 
-    // SAFETY: the text ends in a zero, the log has the size given, and the other pointers are to locals.
+    // SAFETY: both texts end in a zero, the log has the size given, and the other pointers are to locals.
     unsafe {
         let load =
             |out| driver.cuModuleLoadDataEx(out, text.as_ptr(), 2, options, values.as_mut_ptr());
@@ -114,7 +124,7 @@ fn compile(
             }
             loaded => loaded?,
         };
-        let function = get(|out| driver.cuModuleGetFunction(out, module, c"warpfold".as_ptr()));
+        let function = get(|out| driver.cuModuleGetFunction(out, module, entry.as_ptr().cast()));
         let loaded = function.and_then(|function| {
             // This is state on the function, so it is raised once and for all plans.
             driver.cuFuncSetAttribute(function, MAX_DYNAMIC_SHARED_BYTES, shared_bytes as i32)?;
@@ -144,4 +154,13 @@ fn load_error(
         driver_version: format!("{}.{}", driver_version / 1000, driver_version % 1000 / 10),
         log: String::from_utf8_lossy(log).into_owned(),
     }
+}
+
+#[test]
+fn an_entry_is_named_by_an_identifier() {
+    assert_eq!(entry_name("sum_f32", "fused"), "warpfold_sum_f32_fused");
+    assert_eq!(
+        entry_name("SelectIf([f32; 3],\nNah<Größe>)", ""),
+        "warpfold_SelectIf_f32_3_Nah_Gr_e"
+    );
 }

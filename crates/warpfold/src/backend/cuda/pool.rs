@@ -1,7 +1,7 @@
 //! Stream-ordered memory. Unlike `cuMemFree`, which waits for every stream of its context, a pool waits for none.
 
-use super::driver::{Driver, Handle, OUT_OF_MEMORY, get};
-use crate::{Error, Result};
+use super::driver::{Driver, Handle, get, of_allocation};
+use crate::Result;
 
 /// `CUmemPoolProps`.
 #[derive(Default)]
@@ -61,12 +61,7 @@ impl Pool {
                 None => driver.cuMemAlloc_v2(out, whole_words),
             }
         });
-        address.map_err(|error| match error {
-            Error::Driver { code: OUT_OF_MEMORY, .. } => {
-                Error::OutOfMemory { bytes: bytes as u128 }
-            }
-            other => other,
-        })
+        address.map_err(|error| of_allocation(error, bytes))
     }
 
     /// # Safety

@@ -1,6 +1,7 @@
 //! A queue's stream, and what its two special values need.
 
 use super::driver::{Driver, Handle, get};
+use super::event::NO_TIMING;
 use crate::device::lock;
 use crate::{Error, Result};
 use std::sync::Mutex;
@@ -28,7 +29,6 @@ impl Stream {
     ///
     /// `handle` must stay live for as long as the value, and its context must be current for every method.
     pub(super) unsafe fn new(driver: &Driver, handle: Handle) -> Result<Self> {
-        const NO_TIMING: u32 = 2;
         let kind = match handle {
             0 | 1 => Kind::Legacy,
             2 => Kind::PerThread {

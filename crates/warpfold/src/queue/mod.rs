@@ -1,24 +1,50 @@
 //! A stream and what warpfold keeps for it.
 
+mod index;
+
 use crate::backend::Stream;
 use crate::call::Call;
 use crate::device::{Device, Entered, Opened};
 use crate::faults::Record;
 use crate::fusion::Counting;
-use crate::memory::Allocation;
+use crate::memory::{Allocation, host_items};
 use crate::one_call::Spare;
 use crate::{Backend, Buffer, Error, Input, Output, Result, TempStorage};
 use bytemuck::Pod;
 use std::fmt;
 use std::sync::Arc;
 
-/// A stream, and the kernels and the pool of memory of its context. Clones are the same queue.
+/// A stream to work on, with the one-call form of every primitive.
 ///
-/// Work goes to the stream's own context, whichever is current, and the current one is left as it was. A
-/// queue may be used from any thread.
+/// ```
+/// use warpfold::expr::col;
+/// use warpfold::{Direction, Emulator, Queue};
 ///
-/// Besides memory management it has the one-call form of every primitive, which allocates, waits for this stream
-/// alone and returns the answer. None of these may be called while the stream captures a graph.
+/// let queue = Queue::new(Emulator::new())?; // or a stream of cust or cudarc
+/// let (shops, prices) = (queue.upload(&[7, 3, 7, 3])?, queue.upload(&[2.5, 4.0, 1.0, 8.0])?);
+///
+/// // Arrays stay on the device, and scalars come to the host.
+/// let (shops, prices) = queue.sort_pairs(&shops, &prices, Direction::Ascending)?;
+/// let (shops, totals) = queue.sum_by_key::<_, _, f64>(&shops, &prices)?;
+/// assert_eq!(queue.download(&shops)?, [3, 7]);
+/// assert_eq!(queue.max(&(col(&totals) / 2.0))?, Some(6.0));
+/// # Ok::<(), warpfold::Error>(())
+/// ```
+///
+/// A one-call form allocates, waits for this stream alone and returns the answer, so it may not be called while the stream
+/// captures a graph. Each family links to its plans, which neither allocate nor wait.
+///
+#[doc = index::methods_by_family!()]
+///
+/// On each back end, `stream` returns what the queue was made from. On cudarc, `into_cudarc` hands a buffer over.
+///
+/// # Streams and threads
+///
+/// Clones are the same queue, and may be used from any thread. Work goes to the stream's own context, whichever is current, and the
+/// current one is left as it was.
+///
+/// All queues of a context share its loaded kernels and its pool of memory. So for another stream, make another queue: that loads
+/// nothing again. An [`Event`](crate::Event) orders the two.
 #[derive(Clone)]
 pub struct Queue<B> {
     pub(crate) backend: B,
@@ -58,6 +84,44 @@ impl<B: Backend> Queue<B> {
         self.complete(self.buffer(len, zero)?)
     }
 
+    /// Allocates `len` items that hold anything, for an output that will be overwritten. On the emulator they are never zero.
+    pub fn alloc_unzeroed<T: Pod>(&self, len: usize) -> Result<Buffer<B, T>> {
+        let mut buffer = self.unwritten(len)?;
+        if B::__EMULATED {
+            self.prefill(&mut buffer, 0xa5)?;
+        }
+        self.complete(buffer)
+    }
+
+    /// Copies `input` to a new buffer.
+    pub fn copy<T: Pod>(&self, input: &impl Input<B, T>) -> Result<Buffer<B, T>> {
+        self.reporting(|queue| {
+            let (mut copy, len) = (queue.unwritten(queue.capacity(input)?)?, queue.kept(input)?);
+            queue.precopy(&mut copy, ("input", input))?;
+            queue.fitted(queue.complete(copy)?, len)
+        })
+    }
+
+    /// Enqueues a copy of `input` over `output`, which must be as long. Like a plan's `run`, it does not wait, and can be captured.
+    ///
+    /// The host must know the length, so the input cannot be [`Counted`](crate::Counted).
+    pub fn copy_into<T: Pod>(
+        &self,
+        input: &impl Input<B, T>,
+        output: &mut impl Output<B, T>,
+    ) -> Result<()> {
+        let mut call = Call::new(self)?;
+        let input = call.input("input", input)?;
+        if input.count.len() != 0 {
+            return Err(Error::unsupported(
+                "`input` has its count on the device, which `copy_into` cannot wait for; copy all its items, or use `copy`",
+            ));
+        }
+        let output = call.output_of(input.source.len(), "output", output)?;
+        // SAFETY: both are from this call.
+        unsafe { call.copy(input.source, output) }
+    }
+
     /// Copies `items` to a new buffer.
     pub fn upload<T: Pod>(&self, items: &[T]) -> Result<Buffer<B, T>> {
         // SAFETY: these are the bytes of the new allocation.
@@ -68,14 +132,15 @@ impl<B: Backend> Queue<B> {
     }
 
     /// Hands back to the driver the memory of dropped buffers, which the pool otherwise keeps for later ones, and what
-    /// the one-call forms keep. It waits for all queued work.
+    /// the one-call forms keep. It waits for all queued work. The host memory of finished
+    /// [downloads](Self::start_download) goes too, and if there is any, the wait is for every stream of the context.
     ///
     /// Call it when another process needs the memory. Within this one, an allocation that runs short gets it anyway.
     pub fn release_memory(&self) -> Result<()> {
         self.spare.clear();
         let device = Entered::new(&*self.device)?;
         device.check_may_wait()?;
-        device.release_memory()
+        device.release_memory().and_then(|()| device.release_staging())
     }
 
     /// Copies `items` over `output`, which must be as long, after all queued work. It waits for that.
@@ -100,8 +165,7 @@ impl<B: Backend> Queue<B> {
         let mut call = self.waiting_call()?;
         let input = call.input("input", input)?;
         let len = call.resolve(input.source.len(), input.count)? as usize;
-        let out_of_memory = |()| Error::OutOfMemory { bytes: len as u128 * size_of::<T>() as u128 };
-        let mut items = bytemuck::allocation::try_zeroed_vec(len).map_err(out_of_memory)?;
+        let mut items = host_items(len)?;
         if size_of_val(&*items) == 0 {
             return call.device().synchronize().map(|()| items);
         }
