@@ -8,6 +8,14 @@
 //! With no GPU back end enabled on `warpfold` this compiles nothing, and the kernels run on the
 //! emulator. With one, it needs the `rust-src` component, or `WARPFOLD_RUST_SRC` set to the `library`
 //! folder of the source of the same Rust version.
+//!
+//! In a build of a whole workspace, one member's GPU back end is enabled for all. To compile PTX only for members that have one of
+//! certain features of their own, list those in the workspace's manifest:
+//!
+//! ```toml
+//! [workspace.metadata.warpfold]
+//! gpu-features = ["cuda"]
+//! ```
 
 mod application;
 #[doc(hidden)]
@@ -68,24 +76,27 @@ fn write_index(files: &[PathBuf]) -> Result<()> {
         env::var("DEP_WARPFOLD_GPU").context("add `warpfold` to this package's [dependencies]")?;
     // docs.rs has no source of `core`, and documentation needs no PTX.
     println!("cargo::rerun-if-env-changed=DOCS_RS");
-    let index = if gpu == "true" && env::var_os("DOCS_RS").is_none() {
-        build(files, &root, &out)?
-    } else {
-        "None".to_owned()
+    let has_gpu = gpu == "true" && env::var_os("DOCS_RS").is_none();
+    let index = match has_gpu.then(|| Package::read(&root, &out)).transpose()? {
+        Some(package) if package.is_emulated_only => {
+            watch(&package.workspace.join("Cargo.toml"));
+            "None".to_owned()
+        }
+        Some(package) => build(&package, files, &root, &out)?,
+        None => "None".to_owned(),
     };
     fs::write(out.join("warpfold_kernels.rs"), index)?;
     println!("cargo::rustc-env=WARPFOLD_KERNELS={}", out.join("warpfold_kernels.rs").display());
     Ok(())
 }
 
-fn build(files: &[PathBuf], root: &Path, out: &Path) -> Result<String> {
+fn build(package: &Package, files: &[PathBuf], root: &Path, out: &Path) -> Result<String> {
     let modules: Vec<PathBuf> = files.iter().map(|file| root.join(file)).collect();
     let mut named = BTreeSet::from(["warpfold".to_owned()]);
     for module in &modules {
         watch(module);
         named.extend(source::crates_named(module)?);
     }
-    let package = Package::read(root, out)?;
     let application = Application::find(out, &package.workspace);
     package.inputs(out).into_iter().chain(application.inputs()).for_each(|input| watch(&input));
 

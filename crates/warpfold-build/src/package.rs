@@ -12,6 +12,7 @@ use toml::Table;
 struct Metadata {
     packages: Vec<Manifest>,
     workspace_root: PathBuf,
+    metadata: serde_json::Value,
 }
 
 #[derive(Deserialize)]
@@ -87,6 +88,8 @@ impl Dependency {
 pub(crate) struct Package {
     manifest: Manifest,
     pub(crate) workspace: PathBuf,
+    /// Whether the workspace lists features for the GPU, and the package has none of them enabled.
+    pub(crate) is_emulated_only: bool,
 }
 
 /// Whether `cargo vendor` put a package in this folder.
@@ -110,7 +113,7 @@ impl Package {
         let mut command = cargo();
         command.current_dir(folder).args(["metadata", "--no-deps", "--format-version=1"]);
         let metadata = output(&mut command).context("cargo metadata failed")?;
-        let Metadata { packages, workspace_root } = serde_json::from_str(&metadata)?;
+        let Metadata { packages, workspace_root, metadata } = serde_json::from_str(&metadata)?;
         let own = folder.join("Cargo.toml").canonicalize()?;
         let is_own =
             |package: &Manifest| package.manifest_path.canonicalize().is_ok_and(|path| path == own);
@@ -118,8 +121,13 @@ impl Package {
             .into_iter()
             .find(is_own)
             .context("cargo metadata does not list this package")?;
+        let enabled = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
+        let is_enabled =
+            |feature: &serde_json::Value| enabled.split(',').any(|name| feature == name);
+        let gpu_features = metadata["warpfold"]["gpu-features"].as_array();
         Ok(Self {
             manifest,
+            is_emulated_only: gpu_features.is_some_and(|listed| !listed.iter().any(is_enabled)),
             workspace: if is_vendored(root) { root.to_owned() } else { workspace_root },
         })
     }
