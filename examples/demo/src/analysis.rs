@@ -2,8 +2,12 @@
 
 use crate::item::Item;
 use anyhow::{Result, ensure};
-use warpfold::{Backend, Buffer, Queue};
+use warpfold::Direction::{Ascending, Descending};
+use warpfold::{Backend, Buffer, Is, Queue};
 use warpfold_reference::{self as reference, EvenBins, Exact, Value};
+
+const LARGEST: usize = 5;
+const PERCENTILES: [usize; 7] = [1, 5, 25, 50, 75, 95, 99];
 
 pub struct Analysis<T: Item> {
     pub count: usize,
@@ -11,6 +15,10 @@ pub struct Analysis<T: Item> {
     pub min_max: Option<(T, T)>,
     pub arg_min: Option<usize>,
     pub arg_max: Option<usize>,
+    /// Each with its index. NaN is left out of these and the percentiles.
+    pub largest: Vec<(u64, T)>,
+    /// For each percentage, the least item that so many are at or below.
+    pub percentiles: Vec<(usize, T)>,
     pub bins: EvenBins,
     pub histogram: Vec<u64>,
     pub selected: Vec<T>,
@@ -26,12 +34,15 @@ pub fn analyse<B: Backend, T: Item>(
     let input = queue.upload(items)?;
     let (bins, histogram) = histogram(queue, &input, items, bins, range)?;
     let threshold = T::threshold(above);
+    let numbers = queue.count_if(&input, !Is::nan())?;
     let found = Analysis {
         count: items.len(),
         sum: queue.sum(&input)?,
         min_max: queue.min_max(&input)?,
         arg_min: queue.arg_min(&input)?.map(|(index, _)| index),
         arg_max: queue.arg_max(&input)?.map(|(index, _)| index),
+        largest: largest(queue, &input, items, LARGEST.min(numbers))?,
+        percentiles: percentiles(queue, &input, items, numbers)?,
         bins,
         histogram,
         selected: queue.download(&queue.select_if(&input, T::above(threshold))?)?,
@@ -53,6 +64,43 @@ pub fn analyse<B: Backend, T: Item>(
 fn agree(what: &str, same: bool) -> Result<()> {
     ensure!(same, "the {what} differs from the reference");
     Ok(())
+}
+
+/// NaN comes last in both directions.
+fn largest<B: Backend, T: Item>(
+    queue: &Queue<B>,
+    input: &Buffer<B, T>,
+    items: &[T],
+    k: usize,
+) -> Result<Vec<(u64, T)>> {
+    let (values, indices) = queue.top_k::<T, u64>(input, k, Descending)?;
+    let found = Vec::from_iter(queue.download(&indices)?.into_iter().zip(queue.download(&values)?));
+    let order = reference::NumberOrder { is_descending: true, nan_first: false };
+    let expected = reference::top_k(items, k, |a, b| order.less(a, b))
+        .into_iter()
+        .map(|index| (index as u64, items[index]));
+    agree("list of the largest", found.iter().copied().eq(expected)).map(|()| found)
+}
+
+/// Those of the so many `numbers` that are not NaN, which come first.
+fn percentiles<B: Backend, T: Item>(
+    queue: &Queue<B>,
+    input: &Buffer<B, T>,
+    items: &[T],
+    numbers: usize,
+) -> Result<Vec<(usize, T)>> {
+    let ranks = Vec::from_iter(
+        PERCENTILES.iter().filter_map(|percent| (percent * numbers).div_ceil(100).checked_sub(1)),
+    );
+    let (found, order) = (
+        queue.nth(input, &ranks, Ascending)?,
+        reference::NumberOrder { is_descending: false, nan_first: false },
+    );
+    agree(
+        "list of percentiles",
+        found == reference::gather(&reference::sort(items, |a, b| order.less(a, b)), &ranks),
+    )?;
+    Ok(PERCENTILES.into_iter().zip(found).collect())
 }
 
 fn histogram<B: Backend, T: Item>(

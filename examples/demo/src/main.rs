@@ -1,4 +1,4 @@
-//! Prints the statistics of a NumPy file, draws its histogram and selects from it, on the GPU if this was
+//! Prints the statistics, largest values and percentiles of a NumPy file, draws its histogram and selects from it, on the GPU if this was
 //! built with `cust` and on the emulator otherwise. Every answer is checked against the reference.
 
 mod analysis;
@@ -19,7 +19,7 @@ use warpfold_reference::Exact;
 #[derive(Parser)]
 #[command(
     name = "cargo xtask demo",
-    about = "Statistics, a histogram and a select over a NumPy file"
+    about = "Statistics, percentiles, a histogram and a select over a NumPy file"
 )]
 struct Options {
     /// 8- to 64-bit integers or 32- or 64-bit floats, in any shape [default: generated data]

@@ -2,7 +2,7 @@
 
 use crate::analysis::Analysis;
 use crate::item::Item;
-use serde_json::json;
+use serde_json::{Map, json};
 use std::fmt::{self, Write};
 use warpfold_reference::{Exact, Value};
 
@@ -27,6 +27,8 @@ pub fn json<T: Item>(backend: &str, found: &Analysis<T>) -> String {
         "max": max.map(number),
         "argmin": found.arg_min,
         "argmax": found.arg_max,
+        "largest": Vec::from_iter(found.largest.iter().map(|&(index, value)| json!({"index": index, "value": number(value)}))),
+        "percentiles": Map::from_iter(found.percentiles.iter().map(|&(percent, value)| (percent.to_string(), number(value)))),
         "histogram": found.histogram,
         "selected": found.selected.len(),
     });
@@ -64,6 +66,16 @@ pub fn text<T: Item>(
         found.sum,
         end(min, found.arg_min),
         end(max, found.arg_max)
+    )?;
+    let list = |parts: Vec<String>| if parts.is_empty() { "none".into() } else { parts.join(", ") };
+    let largest = found.largest.iter().map(|(index, value)| format!("{value:?} at {index}"));
+    let percentiles =
+        found.percentiles.iter().map(|(percent, value)| format!("{percent}% {value:?}"));
+    writeln!(
+        text,
+        "largest   {}\nquantiles {}",
+        list(largest.collect()),
+        list(percentiles.collect())
     )?;
     writeln!(text, "selected  {} above {}\n", found.selected.len(), label(above))?;
 

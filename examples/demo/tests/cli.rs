@@ -121,3 +121,17 @@ fn errors_name_their_cause_and_write_nothing() {
         );
     }
 }
+
+#[test]
+fn the_largest_values_and_the_percentiles_leave_nan_out() {
+    let largest = [(2, 9.0), (4, 9.0), (0, 4.0), (3, -1.0)]
+        .map(|(index, value)| json!({"index": index, "value": value}));
+    let percentiles =
+        json!({"1": -1.0, "5": -1.0, "25": -1.0, "50": 4.0, "75": 9.0, "95": 9.0, "99": 9.0});
+    expect(
+        &floats(&[4.0, f32::NAN, 9.0, -1.0, 9.0]),
+        "",
+        json!({"largest": largest, "percentiles": percentiles}),
+    );
+    expect(&floats(&[f32::NAN]), "", json!({"largest": [], "percentiles": {}}));
+}
