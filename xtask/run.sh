@@ -4,6 +4,7 @@
 #   run.sh test [FILTER]   each test program in the bundle, through cust and cudarc
 #   run.sh sanitize        compute-sanitizer's four tools over every kernel of each family in the bundle
 #   run.sh examples        the examples, the first release's program, and the PyTorch check if PyTorch is installed
+#   run.sh jobs            the times of tpch and sampling, and of the same jobs in PyTorch
 #   run.sh demo [...]      the demo
 #   run.sh bench [...]     the benchmark, with CUB built for sm_90
 set -euo pipefail
@@ -46,18 +47,23 @@ case $command in
     ;;
   sanitize) sanitize ;;
   examples)
-    "$bin/points"
-    "$bin/pipeline"
-    "$bin/released"
+    for program in points pipeline released tpch sampling routing voxels splats sparse; do
+      "$bin/$program"
+    done
     if python3 -c 'import torch' 2>/dev/null; then
       python3 "$bin/check.py" "$bin/libwarpfold_pytorch.so"
     else
       echo "PyTorch is not installed, so its check did not run."
     fi
     ;;
+  jobs)
+    "$bin/tpch" --scale 10 --repeat 15 --save "$bin/lineitem"
+    "$bin/sampling"
+    python3 "$bin/jobs.py" "$bin/lineitem"
+    ;;
   demo | bench) "$bin/$command" "$@" ;;
   *)
-    sed -n '2,8s/^# \{0,1\}//p' "$0" >&2
+    sed -n '2,9s/^# \{0,1\}//p' "$0" >&2
     exit 2
     ;;
 esac

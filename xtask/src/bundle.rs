@@ -12,18 +12,24 @@ const MOST_BYTES: u64 = 40_000_000;
 
 /// The examples and the program of the first release, which use every family.
 fn examples() -> Result<Vec<(String, PathBuf)>> {
-    let packages = ["demo", "points", "pipeline", "pytorch", "released"]
-        .map(|name| format!("--package={name}"));
+    let packages =
+        ["demo", "points", "pipeline", "released", "tpch", "sampling", "jobs", "pytorch"]
+            .map(|name| format!("--package={name}"));
+    let programs = [
+        "demo", "points", "pipeline", "released", "tpch", "sampling", "routing", "voxels",
+        "splats", "sparse",
+    ];
     let mut build = cargo(&["build", "--release", "--all-features"]);
     let mut built = tools::for_gpu(build.args(packages))?.built()?;
-    Ok(vec![
-        ("demo".into(), built.take("demo")?),
-        ("points".into(), built.take("points")?),
-        ("pipeline".into(), built.take("pipeline")?),
-        ("released".into(), built.take("released")?),
-        ("libwarpfold_pytorch.so".into(), built.take("warpfold_pytorch")?),
-        ("check.py".into(), root().join("examples/pytorch/check.py")),
-    ])
+    let mut files = vec![("libwarpfold_pytorch.so".into(), built.take("warpfold_pytorch")?)];
+    files.extend(
+        ["check.py", "jobs.py"]
+            .map(|name| (name.into(), root().join("examples/pytorch").join(name))),
+    );
+    for name in programs {
+        files.push((name.into(), built.take(name)?));
+    }
+    Ok(files)
 }
 
 pub fn run(filter: &Filter) -> Result<()> {
