@@ -2,7 +2,7 @@
 
 use crate::family::Filter;
 use crate::shell::{Run, cargo, root, work_folder};
-use crate::tools;
+use crate::{candle, tools};
 use anyhow::Result;
 use std::process::Command;
 use std::{env, fs};
@@ -68,9 +68,17 @@ pub fn lint() -> Result<()> {
     let deny = ["--", "--deny=warnings"];
     cargo(&["clippy", "--workspace", "--all-targets"]).args(deny).run()?;
     tools::for_gpu(
-        cargo(&["clippy", "--workspace", "--all-targets", "--all-features"]).args(deny),
+        cargo(&[
+            "clippy",
+            "--workspace",
+            "--exclude=warpfold-candle",
+            "--all-targets",
+            "--all-features",
+        ])
+        .args(deny),
     )?
     .run()?;
+    candle::lint()?;
 
     let mut device =
         device_cargo("clippy", &work_folder("warpfold-device"), Some(&tools::rust_src()?))?;
@@ -85,7 +93,8 @@ pub fn lint() -> Result<()> {
         .run()?;
 
     documentation("warpfold")?;
-    documentation("warpfold-build")
+    documentation("warpfold-build")?;
+    documentation("warpfold-candle")
 }
 
 /// Documents a package as docs.rs does: on its own, with no CUDA, and with the features that its manifest names.
@@ -93,19 +102,16 @@ fn documentation(package: &str) -> Result<()> {
     let manifest: toml::Value = toml::from_str(&fs::read_to_string(
         root().join("crates").join(package).join("Cargo.toml"),
     )?)?;
-    let features = ["package", "metadata", "docs", "rs", "features"]
-        .into_iter()
-        .try_fold(&manifest, toml::Value::get);
-    let features: Vec<String> = features.cloned().map_or(Ok(Vec::new()), toml::Value::try_into)?;
-    let mut doc = cargo(&[
-        "doc",
-        "--no-deps",
-        "--all-features",
-        "--package",
-        package,
-        "--features",
-        &features.join(","),
-    ]);
+    let setting = |name| {
+        ["package", "metadata", "docs", "rs", name]
+            .into_iter()
+            .try_fold(&manifest, toml::Value::get)
+    };
+    let features: Vec<String> =
+        setting("features").cloned().map_or(Ok(Vec::new()), toml::Value::try_into)?;
+    let mut doc =
+        cargo(&["doc", "--no-deps", "--package", package, "--features", &features.join(",")]);
+    doc.args(setting("all-features").map(|_| "--all-features"));
     // Within the checkout, Cargo's configuration would choose a CUDA version.
     doc.current_dir(env::temp_dir()).arg("--manifest-path").arg(root().join("Cargo.toml"));
     doc.env_remove("CUDA_LIBRARY_PATH").env_remove("CUDARC_CUDA_VERSION");

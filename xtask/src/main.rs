@@ -3,6 +3,7 @@
 mod api;
 mod bench;
 mod bundle;
+mod candle;
 mod check;
 mod family;
 mod package;
@@ -65,6 +66,12 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Runs a Cargo command on warpfold-candle with CUDA, as in `cargo xtask candle test`. The first build is slow
+    Candle {
+        command: String,
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
     /// Runs Cargo with what cust and users' kernels need, as in `cargo xtask cargo run -p points -F cust`
     #[command(disable_help_flag = true)]
     Cargo {
@@ -89,6 +96,9 @@ fn run(task: Task) -> Result<ExitCode> {
             );
         }
         Task::Cargo { arguments } => return hand_over(tools::for_gpu(cargo(&[]).args(arguments))?),
+        Task::Candle { command, arguments } => {
+            return hand_over(candle::with_toolkit(&command)?.args(arguments));
+        }
         Task::Test(filter) => check::test(&filter)?,
         Task::Report { results } => report::run(&results)?,
         Task::Ptx { check, filter } => {

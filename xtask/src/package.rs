@@ -7,8 +7,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const PUBLISHED: [&str; 4] =
-    ["warpfold-emulator", "warpfold-kernels", "warpfold", "warpfold-build"];
+const PUBLISHED: [&str; 5] =
+    ["warpfold-emulator", "warpfold-kernels", "warpfold", "warpfold-build", "warpfold-candle"];
 /// crates.io takes a compressed package of up to 10 MB. This leaves room for a release that must not wait.
 const MOST_BYTES: u64 = 8_000_000;
 const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -84,6 +84,15 @@ pub fn nvcc() -> Result<PathBuf> {
     Ok(conda("nvcc", &[&packages[0], &packages[1]])?.join("bin/nvcc"))
 }
 
+/// The root of nvcc and of the libraries that candle links.
+pub fn candle_toolkit() -> Result<PathBuf> {
+    let packages = "cuda-nvcc-impl cuda-cudart-static cuda-cudart-dev cuda-driver-dev_linux-64 libcublas-dev libcurand-dev cuda-nvrtc-dev";
+    conda(
+        "candle-cuda",
+        &Vec::from_iter(packages.split(' ').chain([&*format!("cuda-version={CUDA}")])),
+    )
+}
+
 /// The folder that holds `cccl`, with CUB in it, and the headers that those include.
 pub fn cub_headers() -> Result<PathBuf> {
     let install = |folder: &PathBuf| {
