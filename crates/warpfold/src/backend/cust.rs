@@ -17,7 +17,9 @@ use std::sync::Arc;
 /// The back end of cust 0.3.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Cust(Arc<cust::stream::Stream>);
+pub struct Cust {
+    stream: Arc<cust::stream::Stream>,
+}
 
 impl Adapter for Cust {}
 impl Backend for Cust {}
@@ -29,7 +31,7 @@ impl Stream for Arc<cust::stream::Stream> {
         // SAFETY: the `Arc` keeps the stream alive.
         let device =
             unsafe { Gpu::open(self.as_inner().expose_provenance(), None, Arc::clone(&self))? };
-        Ok(Opened(Cust(self), device))
+        Ok(Opened(Cust { stream: self }, device))
     }
 }
 
@@ -44,7 +46,7 @@ impl Stream for cust::stream::Stream {
 impl Queue<Cust> {
     /// The stream that it was made from.
     pub fn stream(&self) -> &Arc<cust::stream::Stream> {
-        &self.backend.0
+        &self.backend.stream
     }
 }
 

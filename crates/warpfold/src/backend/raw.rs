@@ -10,7 +10,9 @@ use std::ffi::c_void;
 /// [`ViewMut::from_raw`](crate::ViewMut::from_raw).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Raw(usize);
+pub struct Raw {
+    stream: usize,
+}
 
 impl Adapter for Raw {}
 impl Backend for Raw {}
@@ -47,13 +49,13 @@ impl Stream for RawStream {
 
     fn __open(self) -> Result<Opened<Raw>> {
         // SAFETY: the promise made to `new`.
-        Ok(Opened(Raw(self.0), unsafe { Gpu::open(self.0, None, ())? }))
+        Ok(Opened(Raw { stream: self.0 }, unsafe { Gpu::open(self.0, None, ())? }))
     }
 }
 
 impl Queue<Raw> {
     /// The stream that it was made from.
     pub fn stream(&self) -> *mut c_void {
-        std::ptr::with_exposed_provenance_mut(self.backend.0)
+        std::ptr::with_exposed_provenance_mut(self.backend.stream)
     }
 }
