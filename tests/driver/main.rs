@@ -12,10 +12,17 @@ mod libraries;
 
 use cust::prelude::{Context, Stream, StreamFlags};
 use cust::sys::CUresult;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use warpfold::backend::Cust;
 use warpfold::{Backend, Is, Queue};
-use warpfold_tests::{alone, refused};
+use warpfold_tests::refused;
+
+/// Runs a test in a process of its own, and one at a time: some take much of the card's memory, and others measure what is free.
+fn alone(test: impl FnOnce()) {
+    static CARD: Mutex<()> = Mutex::new(());
+    let _turn = CARD.lock();
+    warpfold_tests::alone(test);
+}
 
 fn start() -> (Context, Arc<Stream>, Queue<Cust>) {
     let context = cust::quick_init().unwrap();
