@@ -43,12 +43,14 @@ impl<B: Backend> Plan<B, Arc<Writers<B>>> {
             false => vec![Writer::of_all(queue, &graphs)?],
         };
         let bytes = all.iter().map(|writer| writer.temp_bytes).max().unwrap_or(0);
-        Self::new::<u8>(
+        let plan = Self::new::<u8>(
             queue,
             max_items,
             |_, _| bytes,
             |_| Ok(Arc::new(Writers { all, is_filtered })),
-        )
+        )?;
+        // The one-call forms run it with no public plan around it.
+        Ok(Self { name: "Evaluate", ..plan })
     }
 
     /// Writes the `inputs` to the outputs that `lend` gives. The one-call form passes a `count` of its own. In place, the inputs may
