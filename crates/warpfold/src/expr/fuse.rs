@@ -50,7 +50,7 @@ impl Spliced {
     /// Pastes each program into these `kernels`. `filtered` names an input that has a filter.
     pub(super) fn new<B: Backend>(
         queue: &Queue<B>,
-        programs: Vec<Option<Program>>,
+        (programs, others): (Vec<Option<Program>>, Others),
         filtered: Option<&str>,
         kernels: &mut dyn Kernels,
     ) -> Result<Self> {
@@ -73,8 +73,9 @@ impl Spliced {
             if let Some(argument) = filtered.filter(|_| holes != Holes::Filtered) {
                 return Err(refused_filter(argument));
             }
-            let (spliced, lease) = device
-                .load_spliced(function.code, &key.0, &|ptx| splice(ptx, bounds, &programs))?;
+            let (spliced, lease) = device.load_spliced(function.code, &key.0, &|ptx| {
+                splice(ptx, bounds, (&programs, others == Others::Widened))
+            })?;
             *function = spliced;
             leases.push(lease);
             Ok(())
@@ -224,6 +225,11 @@ impl<B: Backend> Expression<B> for Graph<'_, B> {
         let filtered = operands
             .iter()
             .find(|(_, operand)| operand.is_some_and(|operand| operand.expression.is_filtered()));
-        Ok(Arc::new(Spliced::new(queue, programs, filtered.map(|operand| operand.0), kernels)?))
+        Ok(Arc::new(Spliced::new(
+            queue,
+            (programs, others),
+            filtered.map(|operand| operand.0),
+            kernels,
+        )?))
     }
 }

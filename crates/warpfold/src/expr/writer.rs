@@ -104,7 +104,7 @@ impl<B: Backend> Writer<B> {
         let program = Program::storing(graphs)?;
         by_size!(program.item, T => {
             let mut function = Function::template(code!(B, table::evaluate::<T>()));
-            let spliced = Spliced::new(queue, vec![Some(program)], None, &mut function)?;
+            let spliced = Spliced::new(queue, (vec![Some(program)], Others::Plain), None, &mut function)?;
             Ok(Self { spliced, launches: Box::new(function), temp_bytes: 0 })
         })
     }
@@ -125,7 +125,7 @@ impl<B: Backend> Writer<B> {
             let temp_bytes = [SelectIf::<T, Is<T>>::temp_bytes, SelectIndices::<T, Is<T>>::temp_bytes]
                 .into_iter()
                 .fold(0, |most, bytes| most.max(bytes(device.limits(), max_items as u64, 0)));
-            let spliced = Spliced::new(queue, vec![Some(program)], None, &mut functions)?;
+            let spliced = Spliced::new(queue, (vec![Some(program)], Others::Plain), None, &mut functions)?;
             Ok(Self { spliced, launches: Box::new(functions), temp_bytes })
         })
     }

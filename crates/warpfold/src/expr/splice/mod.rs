@@ -27,8 +27,13 @@ pub(super) fn slots(programs: &Programs) -> usize {
     programs.iter().flatten().map(|(program, _)| program.slots.len()).sum()
 }
 
-/// The kernel in `ptx`, which has these `bounds`, with the `programs` in its holes.
-pub(super) fn splice(ptx: &str, bounds: Bounds, programs: &Programs) -> Result<String> {
+/// The kernel in `ptx`, which has these `bounds`, with the `programs` in its holes. If it `has_all` its inputs among
+/// those, it never reaches a hole for a later one.
+pub(super) fn splice(
+    ptx: &str,
+    bounds: Bounds,
+    (programs, has_all): (&Programs, bool),
+) -> Result<String> {
     let template = Template::parse(ptx)
         .ok_or_else(|| Error::unsupported("this kernel cannot take an expression, as it reads its input in a function that was not inlined"))?;
     let (mut code, bytes) = (Code::default(), 8 * slots(programs));
@@ -54,7 +59,10 @@ pub(super) fn splice(ptx: &str, bounds: Bounds, programs: &Programs) -> Result<S
                     Filler { code: &mut code, program, first_slot: *first_slot }.report(&values);
                 }
             }
-            code.line(line.text);
+            // Dropping the code for the weights that a plan lacks spares the driver much of its time.
+            let is_dead =
+                has_all && line.hole.as_ref().is_some_and(|(input, _)| *input >= programs.len());
+            code.line(if is_dead { "trap; exit;" } else { line.text });
             continue;
         };
         let mut filler = Filler { code: &mut code, program, first_slot };
