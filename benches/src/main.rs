@@ -29,6 +29,7 @@ mod data;
 mod kernels;
 mod keys;
 mod overheads;
+mod ranks;
 mod rig;
 
 use anyhow::{Result, ensure};
@@ -53,6 +54,9 @@ struct Options {
     /// Reports temp storage, host time for a run and the time to a first plan instead
     #[arg(long)]
     overheads: bool,
+    /// Reports what the calls over shards send, and each rank's own time, instead
+    #[arg(long)]
+    ranks: bool,
     /// Faults on purpose in this cell, counted from 1, to show that the rest still finish
     #[arg(long, value_name = "CELL")]
     fault_in: Option<usize>,
@@ -66,6 +70,9 @@ fn main() -> Result<()> {
     let options = Options::parse();
     if options.overheads {
         return overheads::report();
+    }
+    if options.ranks {
+        return ranks::report();
     }
     let mut cells = cells::all();
     #[cfg(feature = "sort")]

@@ -12,6 +12,7 @@ mod support;
 
 pub use support::*;
 
+use std::error::Error;
 use std::fmt::Debug;
 use std::process::Command;
 
@@ -30,7 +31,7 @@ pub fn alone(test: impl FnOnce()) {
 
 /// Asserts that a call failed with a message that has `cause` in it.
 #[track_caller]
-pub fn refused<T: Debug>(result: warpfold::Result<T>, cause: &str) {
+pub fn refused<T: Debug>(result: Result<T, impl Error>, cause: &str) {
     let message = result.unwrap_err().to_string();
     assert!(message.contains(cause), "{message:?} does not say {cause:?}");
 }

@@ -139,6 +139,11 @@ pub(crate) trait Device: Send + Sync {
 
     fn leave(&self, _: Restore) {}
 
+    /// The driver's handle of the stream, if it has one for all threads.
+    fn stream(&self) -> Option<usize> {
+        None
+    }
+
     /// Checks that kernels may use `region`.
     fn check(&self, argument: &'static str, region: &Region) -> Result<()>;
 

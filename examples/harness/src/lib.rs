@@ -1,6 +1,8 @@
-//! What the whole jobs share: a queue on the GPU if there is one, and a timer.
+//! What the whole jobs share: a queue on the GPU if there is one, a process for each rank, and a timer.
 
 #![forbid(unsafe_code)]
+
+pub mod ranks;
 
 use anyhow::Result;
 use cudarc::driver::CudaContext;
@@ -8,10 +10,15 @@ use std::time::{Duration, Instant};
 use warpfold::Queue;
 use warpfold::backend::{Cudarc, check_driver};
 
+/// How many GPUs this machine has.
+pub fn gpus() -> usize {
+    // cudarc panics without a driver.
+    check_driver().map_or(0, |()| CudaContext::device_count().unwrap_or(0) as usize)
+}
+
 /// A queue on the first GPU, if there is one. It says on stderr where the job will run.
 pub fn gpu() -> Result<Option<Queue<Cudarc>>> {
-    // cudarc panics without a driver.
-    if check_driver().is_err() || CudaContext::device_count().unwrap_or(0) == 0 {
+    if gpus() == 0 {
         eprintln!("There is no GPU, so this runs on the emulator.");
         return Ok(None);
     }

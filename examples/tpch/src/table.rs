@@ -15,6 +15,9 @@ use warpfold::{Backend, Buffer, Queue};
 pub const FLAGS: [&str; 3] = ["A", "N", "R"];
 pub const STATUSES: [&str; 2] = ["F", "O"];
 
+/// The table is generated in so many parts, which are the most ranks that can share it.
+pub const PARTS: usize = 64;
+
 fn code(dictionary: &[&str], word: &str) -> u8 {
     dictionary.iter().position(|known| *known == word).expect("TPC-H has no others") as u8
 }
@@ -79,8 +82,8 @@ fn save<T: npyz::AutoSerialize + Copy>(path: &Path, items: &[T]) -> Result<()> {
 }
 
 impl HostTable {
-    pub fn generate(scale: f64) -> Self {
-        const PARTS: i32 = 64;
+    /// The rows of one of so many `ranks`.
+    pub fn generate(scale: f64, rank: usize, ranks: usize) -> Self {
         // No query reads the comments, and the usual pool of text for them takes seconds to make.
         let distributions = Distributions::static_default();
         let text = TextPool::new(1 << 16, distributions);
@@ -88,15 +91,18 @@ impl HostTable {
             let mut table = Self::default();
             let rows = LineItemGenerator::new_with_distributions_and_text_pool(
                 scale,
-                part,
-                PARTS,
+                part as i32 + 1,
+                PARTS as i32,
                 distributions,
                 &text,
             );
             rows.into_iter().for_each(|row| table.push(row));
             table
         };
-        (1..=PARTS).into_par_iter().map(part).reduce(Self::default, Self::append)
+        (PARTS * rank / ranks..PARTS * (rank + 1) / ranks)
+            .into_par_iter()
+            .map(part)
+            .reduce(Self::default, Self::append)
     }
 
     pub fn rows(&self) -> usize {

@@ -9,8 +9,6 @@ fn tpch(arguments: &[&str]) -> Output {
 
 #[test]
 fn the_answers_are_those_of_duckdb() {
-    let found: Value =
-        serde_json::from_slice(&tpch(&["--scale", "0.01", "--json"]).stdout).unwrap();
     let expected = json!({
         "q6": "1193053.2253",
         "q1": [
@@ -22,7 +20,14 @@ fn the_answers_are_those_of_duckdb() {
         "distinct_parts": 2000,
         "top_orders": [[52965, "447851.44"], [29158, "442631.25"], [44707, "438826.92"]],
     });
-    assert_eq!(found, expected);
+    for ranks in [&[][..], &["--ranks", "3"]] {
+        let Output { stdout, stderr, .. } = tpch(&[&["--scale", "0.01", "--json"], ranks].concat());
+        let stderr = String::from_utf8_lossy(&stderr);
+        // A machine may have a GPU and no NCCL.
+        if !stderr.contains("cannot load NCCL") {
+            assert_eq!(serde_json::from_slice::<Value>(&stdout).expect(&stderr), expected);
+        }
+    }
 }
 
 #[test]
@@ -39,6 +44,7 @@ fn bad_options_are_named() {
         (["--scale", "-1"], "--scale is -1"),
         (["--scale", "nan"], "--scale is NaN"),
         (["--scale", "1e6"], "--scale is 1000000"),
+        (["--ranks", "0"], "--ranks is 0; it must be from 1 to 64"),
         (["--save", "."], "cannot create the folder ."),
     ];
     for (arguments, cause) in cases {

@@ -21,7 +21,8 @@ unsafe impl Pod for Plus {}
 pub struct Addition<T> {
     /// Can stand in for a missing item.
     pub(crate) zero: T,
-    pub(crate) is_f32: bool,
+    /// Whether a long chain of it needs `f64`.
+    pub is_f32: bool,
 }
 
 impl<T: SumOf<T>> Reducer<T> for Plus {

@@ -261,6 +261,8 @@ impl<T: Pod, P: Predicate<T>> Fold for Count<T, P> {
 pub struct Custom<T, X: Transform<T>, R> {
     /// Combined once, on the left of everything.
     pub initial: X::Output,
+    /// Whether the input is a later part of a whole, so that `initial` stands only for an empty one.
+    pub is_partial: bool,
     /// Applied to each item.
     pub transform: X,
     /// The operator.
@@ -307,6 +309,7 @@ impl<T: Pod, X: Transform<T>, R: Reducer<X::Output>> Fold for Custom<T, X, R> {
     }
 
     fn finish(&self, total: Option<X::Output>, _: &impl Source<Item = T>) -> (X::Output, ()) {
-        (total.map_or(self.initial, |total| self.combine(self.initial, total)), ())
+        let whole = |total| if self.is_partial { total } else { self.combine(self.initial, total) };
+        (total.map_or(self.initial, whole), ())
     }
 }

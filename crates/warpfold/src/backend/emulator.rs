@@ -46,6 +46,8 @@ struct Context {
     allocations: Mutex<BTreeMap<u64, Layout>>,
     launched: Mutex<BTreeSet<&'static str>>,
     witness: OnceLock<Box<Witness>>,
+    /// How many more allocations succeed, if not all.
+    ration: Mutex<Option<usize>>,
 }
 
 /// Is shown the name of each kernel that is spliced, and what does that to its PTX.
@@ -91,6 +93,12 @@ impl Emulator {
     #[doc(hidden)]
     pub fn __launched(&self) -> BTreeSet<&'static str> {
         lock(&self.context.launched).clone()
+    }
+
+    /// Lets only so many more `allocations` succeed, for the tests of running out of memory.
+    #[doc(hidden)]
+    pub fn __ration(&self, allocations: Option<usize>) {
+        *lock(&self.context.ration) = allocations;
     }
 
     /// Sets that once, for the test that assembles what a GPU would be given.
@@ -198,6 +206,9 @@ impl Device for Emulated {
 
     fn allocate(&self, bytes: usize) -> Result<u64> {
         let out_of_memory = || Error::OutOfMemory { bytes: bytes as u128 };
+        if let Some(left) = &mut *lock(&self.emulator.context.ration) {
+            *left = left.checked_sub(1).ok_or_else(out_of_memory)?;
+        }
         let layout = Layout::from_size_align(bytes.max(1), 256).map_err(|_| out_of_memory())?;
         // SAFETY: the size is not zero.
         let memory =

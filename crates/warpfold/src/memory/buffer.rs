@@ -23,8 +23,9 @@ impl<B: Backend, T: Pod> Buffer<B, T> {
         Self { allocation, len, marker: PhantomData }
     }
 
-    /// Keeps the first `len` items. The memory of the rest stays allocated.
-    pub(crate) fn truncated(self, len: usize) -> Self {
+    /// Keeps the first `len` items, or all if it has fewer. The memory of the rest stays allocated.
+    #[must_use]
+    pub fn truncated(self, len: usize) -> Self {
         Self { len: self.len.min(len), ..self }
     }
 

@@ -1,5 +1,6 @@
 //! A stream and what warpfold keeps for it.
 
+mod companion;
 mod index;
 
 use crate::backend::Stream;

@@ -112,7 +112,7 @@ impl<B: Backend, T: Pod, R: Reducer<T>> Reduce<B, T, R> {
             temp,
             input,
             output,
-            Custom { initial, transform: Unchanged, reducer },
+            Custom { initial, is_partial: false, transform: Unchanged, reducer },
         )
     }
 }
@@ -130,7 +130,8 @@ impl<B: Backend, T: Pod, X: Transform<T>, R: Reducer<X::Output>> TransformReduce
         reducer: R,
         initial: X::Output,
     ) -> Result<()> {
-        self.plan().run_to_scalar(temp, input, output, Custom { initial, transform, reducer })
+        let fold = Custom { initial, is_partial: false, transform, reducer };
+        self.plan().run_to_scalar(temp, input, output, fold)
     }
 }
 
@@ -155,10 +156,23 @@ impl<B: Backend> Queue<B> {
     where
         R: Reducer<T> + Compiled<kind::Reduce, T>,
     {
+        self.__reduce(input, Custom { initial, is_partial: false, transform: Unchanged, reducer })
+    }
+
+    #[doc(hidden)]
+    pub fn __reduce<T: Pod, R>(
+        &self,
+        input: &impl Input<B, T>,
+        fold: Custom<T, Unchanged, R>,
+    ) -> Result<T>
+    where
+        R: Reducer<T> + Compiled<kind::Reduce, T>,
+    {
         self.reporting(|queue| {
-            let plan = DeviceReduce::reduce(queue, queue.capacity(input)?)?.for_input(input)?;
+            let plan =
+                DeviceReduce::reduce::<T, R>(queue, queue.capacity(input)?)?.for_input(input)?;
             queue.scalar_of(plan.temp_storage_bytes(), |temp, output| {
-                plan.run(temp, input, output, reducer, initial)
+                plan.plan().run_to_scalar(temp, input, output, fold)
             })
         })
     }
@@ -175,11 +189,24 @@ impl<B: Backend> Queue<B> {
         X: Transform<T> + Compiled<kind::TransformReduce, T, R>,
         R: Reducer<X::Output>,
     {
+        self.__transform_reduce(input, Custom { initial, is_partial: false, transform, reducer })
+    }
+
+    #[doc(hidden)]
+    pub fn __transform_reduce<T: Pod, X, R>(
+        &self,
+        input: &impl Input<B, T>,
+        fold: Custom<T, X, R>,
+    ) -> Result<X::Output>
+    where
+        X: Transform<T> + Compiled<kind::TransformReduce, T, R>,
+        R: Reducer<X::Output>,
+    {
         self.reporting(|queue| {
-            let plan =
-                DeviceReduce::transform_reduce(queue, queue.capacity(input)?)?.for_input(input)?;
+            let plan = DeviceReduce::transform_reduce::<T, X, R>(queue, queue.capacity(input)?)?
+                .for_input(input)?;
             queue.scalar_of(plan.temp_storage_bytes(), |temp, output| {
-                plan.run(temp, input, output, transform, reducer, initial)
+                plan.plan().run_to_scalar(temp, input, output, fold)
             })
         })
     }

@@ -87,6 +87,35 @@ impl<B: Backend, T: Number, S: SumOf<T>> InclusiveSum<B, T, S> {
         Run::new(self.plan(), temp, ("input", input), ("output", output), Form::inclusive(None))?
             .launch_sum()
     }
+
+    /// Enqueues a scan in which `initial` comes before the first item, such as the total of an earlier batch.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// # let plan = DeviceScan::inclusive_sum::<u32, u32>(&queue, 8)?;
+    /// # let mut temp = queue.temp_storage(plan.temp_storage_bytes())?;
+    /// let mut sums = queue.alloc(3)?;
+    /// plan.run_with_initial(&mut temp, &queue.upload(&[3, 1, 4])?, &mut sums, 100)?;
+    /// assert_eq!(queue.download(&sums)?, [103, 104, 108]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn run_with_initial(
+        &self,
+        temp: &mut impl Temp<B>,
+        input: &impl Input<B, T>,
+        output: &mut impl Output<B, S>,
+        initial: S,
+    ) -> Result<()> {
+        Run::new(
+            self.plan(),
+            temp,
+            ("input", input),
+            ("output", output),
+            Form::inclusive(Some(initial)),
+        )?
+        .launch_sum()
+    }
 }
 
 impl<B: Backend, T: SumOf<T>> InclusiveSum<B, T, T> {
@@ -132,14 +161,30 @@ impl<B: Backend, T: Number, S: SumOf<T>> ExclusiveSum<B, T, S> {
         input: &impl Input<B, T>,
         output: &mut impl Output<B, S>,
     ) -> Result<()> {
-        Run::new(
-            self.plan(),
-            temp,
-            ("input", input),
-            ("output", output),
-            Form::exclusive(S::zeroed()),
-        )?
-        .launch_sum()
+        self.run_with_initial(temp, input, output, S::zeroed())
+    }
+
+    /// Enqueues a scan in which `initial` comes before the first item, such as the total of an earlier batch.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # let queue = Queue::new(Emulator::new())?;
+    /// # let plan = DeviceScan::exclusive_sum::<u32, u32>(&queue, 8)?;
+    /// # let mut temp = queue.temp_storage(plan.temp_storage_bytes())?;
+    /// let mut sums = queue.alloc(3)?;
+    /// plan.run_with_initial(&mut temp, &queue.upload(&[3, 1, 4])?, &mut sums, 100)?;
+    /// assert_eq!(queue.download(&sums)?, [100, 103, 104]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn run_with_initial(
+        &self,
+        temp: &mut impl Temp<B>,
+        input: &impl Input<B, T>,
+        output: &mut impl Output<B, S>,
+        initial: S,
+    ) -> Result<()> {
+        Run::new(self.plan(), temp, ("input", input), ("output", output), Form::exclusive(initial))?
+            .launch_sum()
     }
 
     /// Enqueues the scan, and writes the sum of all the items to `total`, which is one item.

@@ -126,7 +126,7 @@ impl<B: Backend, T: Pod, R: Reducer<T>> SegmentedReduce<B, T, R> {
             temp,
             (input, segments),
             output,
-            Custom { initial, transform: Unchanged, reducer },
+            Custom { initial, is_partial: false, transform: Unchanged, reducer },
         )
     }
 }
@@ -152,7 +152,7 @@ impl<B: Backend, T: Pod, X: Transform<T>, R: Reducer<X::Output>>
             temp,
             (input, segments),
             output,
-            Custom { initial, transform, reducer },
+            Custom { initial, is_partial: false, transform, reducer },
         )
     }
 }

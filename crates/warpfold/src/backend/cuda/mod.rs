@@ -120,6 +120,10 @@ impl Device for Gpu {
         self.context.leave(restore);
     }
 
+    fn stream(&self) -> Option<usize> {
+        self.stream.shared_handle()
+    }
+
     fn check(&self, argument: &'static str, region: &Region) -> Result<()> {
         self.context.check(argument, region)
     }

@@ -41,6 +41,10 @@ impl Stream {
         Ok(Self { handle, kind })
     }
 
+    pub(super) fn shared_handle(&self) -> Option<Handle> {
+        (!matches!(self.kind, Kind::PerThread { .. })).then_some(self.handle)
+    }
+
     /// It is an error to ask the null stream while a capture forbids its use.
     fn is_capturing(&self, driver: &Driver) -> Result<bool> {
         // SAFETY: the stream is live, and the pointer is to a local.

@@ -1,0 +1,103 @@
+//! The one error type.
+
+use std::fmt::Debug;
+use std::time::Duration;
+
+/// The result of a call on a [`Group`](crate::Group).
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Its inputs are as they were.
+///
+/// The first four reach every rank in the same call, and the group works as before. The others end the group on this rank, and the
+/// other ranks get one of them within their timeout. So does a rank whose stream has faulted or is capturing, as it cannot tell them.
+// It has no `From<warpfold::Error>`, so that no `?` in this crate can take one rank out of a call without the others.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// This rank's own work failed: it refused an argument, found bad data or ran out of memory.
+    #[error("rank {rank}: {cause}")]
+    #[non_exhaustive]
+    ThisRank {
+        /// Its number.
+        rank: usize,
+        /// What its queue said.
+        cause: warpfold::Error,
+    },
+
+    /// The same of another rank.
+    #[error("rank {rank}: {cause}")]
+    #[non_exhaustive]
+    OtherRank {
+        /// The lowest one that failed.
+        rank: usize,
+        /// The message of its error.
+        cause: String,
+    },
+
+    /// The ranks differ in the call, its types or an argument that is not sharded.
+    #[error("rank {} calls `{}`, but rank {} calls `{}`", ranks[0], calls[0], ranks[1], calls[1])]
+    #[non_exhaustive]
+    Disagreement {
+        /// Rank 0, and the lowest that differs from it.
+        ranks: [usize; 2],
+        /// What those two called.
+        calls: [String; 2],
+    },
+
+    /// A value that is not allowed, such as an index past the end of all shards.
+    #[error("`{argument}` is {value}; it must be {needed}")]
+    #[non_exhaustive]
+    InvalidArgument {
+        /// Which argument.
+        argument: &'static str,
+        /// What was given.
+        value: String,
+        /// What is allowed.
+        needed: String,
+    },
+
+    /// Some rank has died, or has not made the call in time.
+    #[error(
+        "the other ranks did not all answer within {timeout:?}; one may have died, or may need a longer timeout"
+    )]
+    #[non_exhaustive]
+    Timeout {
+        /// How long this rank waited.
+        timeout: Duration,
+    },
+
+    /// NCCL reported an error, or a rank on another thread has left.
+    #[error("the connection between the ranks failed: {cause}")]
+    #[non_exhaustive]
+    Transport {
+        /// What NCCL said.
+        cause: String,
+    },
+
+    /// An earlier error or panic has ended the group.
+    #[error("an earlier failure has ended this group; make a new one on every rank")]
+    Ended,
+
+    /// The NCCL library is missing or too old.
+    #[error("cannot load NCCL: {cause}")]
+    #[non_exhaustive]
+    NoNccl {
+        /// What the system's loader said, or the version that it found.
+        cause: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn invalid(
+        argument: &'static str,
+        value: impl Debug,
+        needed: impl Into<String>,
+    ) -> Self {
+        Self::InvalidArgument { argument, value: format!("{value:?}"), needed: needed.into() }
+    }
+
+    /// For `map_err` of what this `rank` cannot tell the others.
+    pub(crate) fn on(rank: usize) -> impl Fn(warpfold::Error) -> Self + Copy {
+        move |cause| Self::ThisRank { rank, cause }
+    }
+}
