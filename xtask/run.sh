@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the bundle on a GPU host. It needs the NVIDIA driver and xz, and no Rust.
 #
-#   run.sh test [FILTER]   each test program in the bundle, through cust and cudarc
+#   run.sh test [FILTER]   each test program in the bundle, through cust and cudarc. Those of `nccl::` need NCCL.
 #   run.sh sanitize        compute-sanitizer's four tools over every kernel of each family in the bundle
 #   run.sh examples        the examples, the first release's program, and the PyTorch check if PyTorch is installed
 #   run.sh jobs            the times of tpch and sampling, and of the same jobs in PyTorch

@@ -26,6 +26,8 @@
 mod cells;
 mod cub;
 mod data;
+#[cfg(feature = "merge")]
+mod growth;
 mod kernels;
 mod keys;
 mod overheads;
@@ -57,6 +59,10 @@ struct Options {
     /// Reports what the calls over shards send, and each rank's own time, instead
     #[arg(long)]
     ranks: bool,
+    /// Reports how each family's time and memory grow with ten times the items instead
+    #[cfg(feature = "merge")]
+    #[arg(long)]
+    growth: bool,
     /// Faults on purpose in this cell, counted from 1, to show that the rest still finish
     #[arg(long, value_name = "CELL")]
     fault_in: Option<usize>,
@@ -70,6 +76,10 @@ fn main() -> Result<()> {
     let options = Options::parse();
     if options.overheads {
         return overheads::report();
+    }
+    #[cfg(feature = "merge")]
+    if options.growth {
+        return growth::report();
     }
     if options.ranks {
         return ranks::report();

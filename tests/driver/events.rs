@@ -1,6 +1,5 @@
 //! Events and downloads while a stream is held up.
 
-use crate::graphs::capture;
 use crate::guest::hold;
 use crate::{alone, refused, start};
 use cust::prelude::{Stream, StreamFlags};
@@ -10,6 +9,7 @@ use std::thread;
 use std::time::Duration;
 use warpfold::Queue;
 use warpfold_tests::block_on;
+use warpfold_tests::capture;
 
 #[test]
 #[ignore = "needs a GPU"]

@@ -1,10 +1,10 @@
 //! Expressions in graphs, in great numbers and over more than 2^32 rows.
 
-use crate::graphs::capture;
 use crate::huge::has_runs;
 use crate::{alone, refused, start};
 use warpfold::expr::{col, constant, index, random, scalar};
 use warpfold::{DeviceReduce, DeviceTransform, Is};
+use warpfold_tests::capture;
 
 #[test]
 #[ignore = "needs a GPU"]
@@ -87,7 +87,7 @@ fn rows_may_be_billions_in_number() {
         has_runs(&queue, &late, [(0, 1 << 32), (1, 5)]);
         assert_eq!(queue.sum(&index(LEN).filter(col(&late).eq(1))), Ok((5_u64 << 32) + 10));
         assert_eq!(queue.arg_min(&col(&late).filter(&is_late)), Ok(Some((1 << 32, 1))));
-        let counts = queue.weighted_histogram(&late, 2, 0..2, &[constant(3_u8)]);
+        let counts = queue.weighted_histogram(&late, &[constant(3_u8)], 2, 0..2);
         assert_eq!(counts.unwrap(), [[3 << 32, 15]]);
 
         let default = queue.gather_or(&late, &queue.upload(&[u32::MAX, 9]).unwrap(), 7).unwrap();

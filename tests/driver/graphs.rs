@@ -1,31 +1,15 @@
 //! Capture and replay.
 
-use crate::{alone, ok, refused, start};
+use crate::{alone, refused, start};
 use cudarc::driver::CudaContext;
 use cust::sys;
-use std::ptr::null_mut;
 use warpfold::Direction::Ascending;
 use warpfold::{
     Backend, Counted, DeviceHistogram, DeviceRadixSort, DeviceReduce, DeviceRunLength, DeviceScan,
     DeviceSegmentedReduce, DeviceSegmentedScan, DeviceSegmentedSort, DeviceSelect, DeviceTopK, Is,
     Plus, Queue, Segments, Temp,
 };
-
-/// Captures what `work` enqueues on `stream`, and returns what replays it.
-pub fn capture(stream: sys::CUstream, work: impl FnOnce()) -> Box<dyn Fn()> {
-    let (mut graph, mut executable) = (null_mut(), null_mut());
-    // SAFETY: the stream is live, and each test replays only while it holds the plans and buffers.
-    unsafe {
-        ok(sys::cuStreamBeginCapture_v2(
-            stream,
-            sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL,
-        ));
-        work();
-        ok(sys::cuStreamEndCapture(stream, &mut graph));
-        ok(sys::cuGraphInstantiate_v2(&mut executable, graph, null_mut(), null_mut(), 0));
-        Box::new(move || ok(sys::cuGraphLaunch(executable, stream)))
-    }
-}
+use warpfold_tests::capture;
 
 fn replays<B: Backend>(
     queue: &Queue<B>,

@@ -1,6 +1,5 @@
 //! warpfold beside the application's own streams, captures and memory.
 
-use crate::graphs::capture;
 use crate::{alone, ok, refused, start, works};
 use cudarc::driver::CudaContext;
 use cust::memory::mem_get_info;
@@ -11,6 +10,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 use warpfold::backend::RawStream;
 use warpfold::{DeviceReduce, Is, Queue};
+use warpfold_tests::capture;
 
 const GIB: usize = 1 << 30;
 

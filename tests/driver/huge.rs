@@ -4,7 +4,10 @@ use crate::{alone, start};
 use bytemuck::Pod;
 use warpfold::Direction::{Ascending, Descending};
 use warpfold::backend::Cust;
-use warpfold::{Buffer, DeviceRadixSort, DeviceScan, DeviceSelect, Is, Number, Plus, Queue};
+use warpfold::{
+    Buffer, DeviceRadixSort, DeviceScan, DeviceSelect, Is, Number, Plus, Queue, Segments,
+};
+use warpfold_tests::orders::ByBytes;
 
 /// `len` items that repeat `part`.
 pub fn repeating<T: Pod>(queue: &Queue<Cust>, part: &[T], len: usize) -> Buffer<Cust, T> {
@@ -162,8 +165,8 @@ fn more_than_four_billion_keys_sort_in_place() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn merges_and_searches_reach_past_31_bits() {
-    const HALF: usize = (1 << 30) + 1;
+fn merges_and_searches_have_64_bits() {
+    const HALF: usize = (1 << 31) + 1;
     const LAST: usize = (1 << 32) - 2;
     alone(|| {
         let (_context, _, queue) = start();
@@ -182,5 +185,29 @@ fn merges_and_searches_reach_past_31_bits() {
             [u32::MAX - 1, u32::MAX]
         );
         assert_eq!(queue.find_if(&sorted, Is::equal_to(1)), Ok(Some(LAST)));
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn billions_of_items_are_merge_sorted_parted_and_copied() {
+    const THIRD: usize = 3 << 29;
+    alone(|| {
+        let (_context, _, queue) = start();
+        let items = repeating(&queue, &[3_u8, 1, 2].repeat(1 << 24), 3 * THIRD);
+        let sorted = queue.sort_by(&items, ByBytes(u16::MAX)).unwrap();
+        has_runs(&queue, &sorted, [(1, THIRD), (2, THIRD), (3, THIRD)]);
+
+        let parts = queue.partition_three_way(&items, Is::equal_to(1), Is::equal_to(2)).unwrap();
+        (1..).zip(parts).for_each(|(key, part)| has_runs(&queue, &part, [(key, THIRD)]));
+
+        let steps = queue.adjacent_difference(&sorted).unwrap();
+        has_runs(&queue, &steps, [[(1, 1), (0, THIRD - 1)]; 3].concat());
+
+        let [begins, ends] = [[THIRD, 0], [3 * THIRD, THIRD]]
+            .map(|ends| queue.upload(&ends.map(|end| end as u64)).unwrap());
+        let (rotated, _) =
+            queue.copy_segments::<_, u64>(&sorted, Segments::ranges(&begins, &ends)).unwrap();
+        has_runs(&queue, &rotated, [(2, THIRD), (3, THIRD), (1, THIRD)]);
     });
 }

@@ -11,11 +11,10 @@ mod huge_segments;
 mod libraries;
 
 use cust::prelude::{Context, Stream, StreamFlags};
-use cust::sys::CUresult;
 use std::sync::{Arc, Mutex};
 use warpfold::backend::Cust;
 use warpfold::{Backend, Is, Queue};
-use warpfold_tests::refused;
+use warpfold_tests::{ok, refused};
 
 /// Runs a test in a process of its own, and one at a time: some take much of the card's memory, and others measure what is free.
 fn alone(test: impl FnOnce()) {
@@ -28,11 +27,6 @@ fn start() -> (Context, Arc<Stream>, Queue<Cust>) {
     let context = cust::quick_init().unwrap();
     let stream = Arc::new(Stream::new(StreamFlags::DEFAULT, None).unwrap());
     (context, Arc::clone(&stream), Queue::new(stream).unwrap())
-}
-
-#[track_caller]
-fn ok(result: CUresult) {
-    assert_eq!(result, CUresult::CUDA_SUCCESS);
 }
 
 /// Checks that every family works.

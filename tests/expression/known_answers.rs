@@ -51,9 +51,9 @@ fn a_division_by_zero_is_reported_unless_it_is_not_used<B: Tested>() {
         assert_eq!(read(&queue, Ok(places)), [i32::MIN, -7]);
         let sums = queue.weighted_histogram(
             &col(&b).filter(&is_fine),
+            std::slice::from_ref(&quotient),
             1,
             0..9,
-            std::slice::from_ref(&quotient),
         );
         assert_eq!(sums.unwrap(), [[-3 * repeats as i64]]);
     }
@@ -254,7 +254,7 @@ fn no_bin_affects_another<B: Tested>() {
     let samples = queue.upload(&[0.5, 1.5, 2.5]).unwrap();
     let [large, odd] =
         [[1e20_f32, 1.0, 2.0], [1.0, f32::NAN, 4.0]].map(|weights| queue.upload(&weights).unwrap());
-    let sums = queue.weighted_histogram(&samples, 3, 0.0..3.0, &[col(&large), col(&odd)]).unwrap();
+    let sums = queue.weighted_histogram(&samples, &[col(&large), col(&odd)], 3, 0.0..3.0).unwrap();
     assert_eq!(
         format!("{sums:?}"),
         format!("{:?}", [[f64::from(1e20_f32), 1.0, 2.0], [1.0, f64::NAN, 4.0]])

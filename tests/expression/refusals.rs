@@ -138,10 +138,10 @@ fn bad_inputs<B: Tested>() {
     );
     refused(queue.evaluate(&(index(1) + segment_number(Segments::rows(0)))), "`width` is 0");
     refused(
-        queue.weighted_histogram(&bytes, 1, 0..1, &vec![col(&bytes); 9]),
+        queue.weighted_histogram(&bytes, &vec![col(&bytes); 9], 1, 0..1),
         "`weights` is 9 expressions; it must be from 1 to 8",
     );
-    refused(queue.weighted_histogram(&bytes, 1, 0..1, &[index(3)]), "`weights[0]` is 3 items long");
+    refused(queue.weighted_histogram(&bytes, &[index(3)], 1, 0..1), "`weights[0]` is 3 items long");
 }
 
 fn a_filter_where_no_row_can_be_dropped<B: Tested>() {
@@ -192,7 +192,7 @@ fn more_than_the_limits<B: Tested>() {
     refused(queue.max(&stepped(129)), "at most 128 constants");
 
     refused(
-        queue.weighted_histogram(&index(3), 1, 0..1, &[(); 3].map(|()| stepped(128))),
+        queue.weighted_histogram(&index(3), &[(); 3].map(|()| stepped(128)), 1, 0..1),
         "at most 320 parameters",
     );
 

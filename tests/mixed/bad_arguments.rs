@@ -7,7 +7,7 @@ use warpfold::{
 use warpfold_tests::kernels::Divides;
 use warpfold_tests::{Tested, Trial, on_every_backend, refused};
 
-on_every_backend!(buffers, raw_views, bins_and_ranges, edges_and_layouts, sizes, views);
+on_every_backend!(buffers, raw_views, bins_and_ranges, edges_and_layouts, sizes, views, names);
 
 fn buffers<B: Tested>() {
     let mut t = Trial::<B>::plain();
@@ -210,8 +210,8 @@ fn edges_and_layouts<B: Tested>() {
 
 fn sizes<B: Tested>() {
     let narrow = |max_items| DeviceSelect::indices_as::<u8, i32, Is<u8>>(&B::queue(0), max_items);
-    narrow(1 << 31).unwrap();
-    refused(narrow((1 << 31) + 1), "few enough for indices of type i32");
+    narrow((1 << 31) - 1).unwrap();
+    refused(narrow(1 << 31), "few enough for indices of type i32");
     let queue = B::queue(0);
     let too_many = "`max_items` is 18446744073709551615; it must be at most";
     refused(DeviceSelect::r#if::<u8, Is<u8>>(&queue, usize::MAX), too_many);
@@ -268,4 +268,22 @@ fn a_panic_on_the_gpu_is_a_fault() {
         let input = queue.upload(&[1_u32, 0]).unwrap();
         refused(queue.select_if(&input, Divides(6)), "a panic in a predicate");
     });
+}
+
+fn names<B: Tested>() {
+    use warpfold::Direction::Ascending;
+    let queue = B::queue(0);
+    let good = queue.upload(&[1, 2, 3]).unwrap();
+    // SAFETY: every call that gets it is refused.
+    let odd = unsafe { View::<_, i32>::from_raw(good.view().address() + 1, 2) };
+    refused(queue.sort_keys(&odd, Ascending), "`keys` starts at");
+    refused(queue.merge(&good, &odd, Ascending), "`second` starts at");
+    refused(queue.lower_bound::<_, u32>(&good, &odd, Ascending), "`needles` starts at");
+    refused(queue.top_k::<_, u32>(&odd, 1, Ascending), "`keys` starts at");
+    refused(
+        queue.segmented_sort_keys(&odd, warpfold::Segments::rows(1), Ascending),
+        "`keys` starts at",
+    );
+    let keys = warpfold::expr::col(&good);
+    refused(queue.inclusive_sum_by_key::<_, _, i32>(&keys, &good), "`keys` is an expression");
 }

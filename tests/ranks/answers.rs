@@ -178,10 +178,10 @@ fn weights<B: Tested>(r: &mut Rank<'_, B>) {
     let (input, integer_input, float_input) = (&inputs.0.view(), inputs.1.view(), inputs.2.view());
 
     let found =
-        r.group.weighted_histogram(input, 7, -20..30, &[col(&integer_input), constant(1)]).unwrap();
+        r.group.weighted_histogram(input, &[col(&integer_input), constant(1)], 7, -20..30).unwrap();
     are_sums(&found[0], &reference::weighted_histogram(&samples, (&integers, 0), even(7)));
     same(bytemuck::cast_slice(&found[1]), &reference::histogram_even(&samples, even(7)));
-    let found = r.group.weighted_histogram(input, 7, -20..30, &[col(&float_input)]).unwrap();
+    let found = r.group.weighted_histogram(input, &[col(&float_input)], 7, -20..30).unwrap();
     are_sums(&found[0], &reference::weighted_histogram(&samples, (&floats, 0.0), even(7)));
 }
 

@@ -15,7 +15,7 @@ pub fn calls<B: Backend>() -> Vec<(&'static str, Call<B>)> {
         ("reduce", |group, x| group.reduce(x, Plus, 1).map(drop)),
         ("histogram_even", |group, x| group.histogram_even(x, 100, 0..100).map(drop)),
         ("weighted_histogram", |group, x| {
-            group.weighted_histogram(x, 4, 0..100, &[col(x)]).map(drop)
+            group.weighted_histogram(x, &[col(x)], 4, 0..100).map(drop)
         }),
         ("inclusive_sum", |group, x| group.inclusive_sum::<_, i32>(x).map(drop)),
         ("exclusive_scan", |group, x| group.exclusive_scan(x, Extreme::max(), 0).map(drop)),

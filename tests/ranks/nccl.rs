@@ -13,7 +13,10 @@ use warpfold::backend::Cudarc;
 use warpfold::expr::{col, index};
 use warpfold_nccl::{Error, Group};
 
-const TIMEOUT: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(8);
+
+/// Enough for the exchange of a sort to take a while.
+const LEN: usize = 1 << 26;
 
 /// Runs the current test again on each of so many `ranks`. In those processes, it runs the `test` and returns nothing.
 fn statuses(ranks: usize, test: impl FnOnce(&Seat)) -> Option<Vec<ExitStatus>> {
@@ -43,33 +46,40 @@ fn everything(seat: &Seat) {
 
 /// Asserts that a sort ends the group in time, and leaves the input and the queue as they were.
 fn gives_up(group: &mut Group<Cudarc>) {
-    let (x, start) = (input(group, 1 << 20), Instant::now());
+    let (x, start) = (input(group, LEN), Instant::now());
     let error = group.sort_keys(&x, Ascending).unwrap_err();
-    eprintln!("rank {}, after {:.1?}: {error}", group.rank(), start.elapsed());
+    assert!(start.elapsed() < 3 * TIMEOUT, "{error}");
     assert!(matches!(error, Error::Timeout { .. } | Error::Transport { .. }), "{error}");
     assert_eq!(group.max(&x), Err(Error::Ended));
-    assert_eq!(group.queue().download(&x).unwrap(), items(group.rank(), 1 << 20));
+    assert_eq!(group.queue().download(&x).unwrap(), items(group.rank(), LEN));
 }
 
 /// A group whose timeout is short, as its sort is compiled. Returns that sort's rounds.
 fn warm(group: &mut Group<Cudarc>) -> u64 {
-    group.sort_keys(&input(group, 1 << 20), Ascending).unwrap();
+    let before = group.traffic().rounds;
+    group.sort_keys(&input(group, LEN), Ascending).unwrap();
     group.set_timeout(TIMEOUT);
-    group.traffic().rounds
+    group.traffic().rounds - before
 }
 
-/// Rank 1 is killed when a sort has so many rounds `left`.
-fn killed(ranks: usize, left: fn(u64) -> u64) {
+fn kill() {
+    process::Command::new("kill").args(["-KILL", &process::id().to_string()]).status().unwrap();
+}
+
+fn kill_soon() {
+    thread::spawn(|| {
+        thread::sleep(Duration::from_millis(10));
+        kill();
+    });
+}
+
+/// Rank 1 gets to `stop` when a sort has so many rounds `left`.
+fn killed(ranks: usize, left: fn(u64) -> u64, stop: fn()) {
     let statuses = statuses(ranks, |seat| {
         let mut group = join(seat);
         let rounds = warm(&mut group);
         if seat.rank == 1 {
-            stop_at(&mut group, rounds - left(rounds), || {
-                process::Command::new("kill")
-                    .args(["-KILL", &process::id().to_string()])
-                    .status()
-                    .unwrap();
-            });
+            stop_at(&mut group, rounds - left(rounds), stop);
         }
         gives_up(&mut group);
     });
@@ -94,8 +104,8 @@ on_nccl! {
     two_ranks: on_processes(2, everything);
     three_ranks: on_processes(3, everything);
     four_ranks: on_processes(4, everything);
-    a_rank_is_killed_before_a_call: killed(4, |rounds| rounds);
-    a_rank_is_killed_before_the_exchange: killed(3, |_| 2);
+    a_rank_is_killed_before_a_call: killed(4, |rounds| rounds, kill);
+    a_rank_is_killed_during_the_exchange: killed(3, |_| 2, kill_soon);
     a_rank_never_joins: on_processes(2, never_joins);
     a_timeout_spares_cudarcs_communicator: on_processes(2, beside_cudarc);
     a_timeout_spares_a_raw_communicator: on_processes(3, beside_raw);
@@ -123,6 +133,15 @@ fn beside_cudarc(seat: &Seat) {
         (seat.queue().unwrap(), Id::uninit(bytemuck::cast(seat.id().unwrap().to_bytes())));
     let theirs = Comm::from_rank(queue.stream().clone(), seat.rank, seat.ranks, id).unwrap();
     with_a_late_rank(Group::from_cudarc(&queue, &theirs, PATIENCE).unwrap());
+
+    // This time rank 1 is late for the broadcast on their own communicator, and then makes up for it.
+    if seat.rank == 0 {
+        let joined = Group::from_cudarc(&queue, &theirs, Duration::from_millis(100));
+        assert!(matches!(joined, Err(Error::Timeout { .. })), "{joined:?}");
+    } else {
+        thread::sleep(TIMEOUT / 2);
+        theirs.broadcast_in_place(&mut queue.stream().alloc_zeros::<u8>(128).unwrap(), 0).unwrap();
+    }
 
     let mut ones = queue.stream().clone_htod(&[1_u32]).unwrap();
     theirs.all_reduce_in_place(&mut ones, &ReduceOp::Sum).unwrap();

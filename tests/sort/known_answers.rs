@@ -149,10 +149,12 @@ fn temp_storage_is_one_copy_and_a_little<B: Tested>() {
 fn bad_arguments<B: Tested>() {
     let queue = B::queue(0);
     refused(
-        DeviceRadixSort::argsort::<u8, i32>(&queue, (1 << 31) + 1),
+        DeviceRadixSort::argsort::<u8, i32>(&queue, 1 << 31),
         "few enough for indices of type i32",
     );
-    DeviceRadixSort::argsort::<u8, u32>(&queue, 1 << 32).unwrap();
+    // One item more would have the index that means "no index".
+    DeviceRadixSort::argsort::<u8, u32>(&queue, (1 << 32) - 1).unwrap();
+    refused(DeviceRadixSort::argsort::<u8, u32>(&queue, 1 << 32), "use 64 bits");
     refused(DeviceRadixSort::sort_pairs::<u8, [u8; 513]>(&queue, 1), "513 bytes each");
     let plan = DeviceRadixSort::sort_pairs::<u16, u8>(&queue, 3).unwrap();
     refused(

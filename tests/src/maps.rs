@@ -66,4 +66,5 @@ warpfold::kernels! {
     Map(([u8; 3], [u32; 5]), Mix<40>);
     Map((u8, u16, u64, [f32; 3]), Mix<1>);
     Flag((u8, f32, i64), Between);
+    Flag((u32,), crate::kernels::Divides);
 }

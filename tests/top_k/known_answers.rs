@@ -122,7 +122,7 @@ fn bad_arguments_are_refused<B: Tested>() {
     );
     refused(
         queue.nth(&keys, &[0; 1025], Ascending),
-        "`ranks` has 1025 items; the plan is for at most 1024",
+        "`ranks` is 1025 long; it must be at most 1024",
     );
     let (plan, mut values, mut indices) = (
         DeviceTopK::top_k::<u8, u32>(&queue, 6, 2).unwrap(),

@@ -38,7 +38,7 @@ pub fn run(filter: &Filter) -> Result<()> {
     let mut tests = check::gpu_tests(filter, &["--no-run"])?.built()?;
     let mut names: Vec<_> = filter.families().iter().map(ToString::to_string).collect();
     if filter.is_everything() {
-        names.extend(["mixed".into(), "driver".into()]);
+        names.extend(["mixed", "primitives", "ranks", "driver"].map(String::from));
         files.extend(examples()?);
     }
     for name in names {

@@ -20,7 +20,7 @@ fn suite(filter: &Filter, backends: &str) -> Command {
 pub fn gpu_tests(filter: &Filter, arguments: &[&str]) -> Result<Command> {
     let mut command = suite(filter, "cust,cudarc");
     if filter.is_everything() {
-        command.args(["--test=mixed", "--test=driver"]);
+        command.args(["--test=mixed", "--test=primitives", "--test=ranks", "--test=driver"]);
     }
     tools::for_gpu(command.args(arguments))?;
     Ok(command)
@@ -33,7 +33,12 @@ pub fn test(filter: &Filter) -> Result<()> {
         suite(filter, "emulator").run()?
     }
     if tools::has_gpu() {
-        return gpu_tests(filter, &["--", "--ignored"])?.run();
+        let mut tests = gpu_tests(filter, &["--", "--ignored"])?;
+        if !tools::has_nccl() {
+            println!("There is no NCCL here, so the tests that need it are skipped.");
+            tests.arg("--skip=nccl::");
+        }
+        return tests.run();
     }
     println!("There is no GPU here, so the tests that need one stay ignored.");
     Ok(())
@@ -94,6 +99,7 @@ pub fn lint() -> Result<()> {
 
     documentation("warpfold")?;
     documentation("warpfold-build")?;
+    documentation("warpfold-nccl")?;
     documentation("warpfold-candle")
 }
 

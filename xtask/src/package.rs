@@ -7,8 +7,14 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const PUBLISHED: [&str; 5] =
-    ["warpfold-emulator", "warpfold-kernels", "warpfold", "warpfold-build", "warpfold-candle"];
+const PUBLISHED: [&str; 6] = [
+    "warpfold-emulator",
+    "warpfold-kernels",
+    "warpfold",
+    "warpfold-build",
+    "warpfold-candle",
+    "warpfold-nccl",
+];
 /// crates.io takes a compressed package of up to 10 MB. This leaves room for a release that must not wait.
 const MOST_BYTES: u64 = 8_000_000;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -38,7 +44,7 @@ pub fn run() -> Result<()> {
     try_out(&outside.path().join("from-git"), &format!("git = 'file://{}'", root().display()), "")
 }
 
-/// Builds the quickstart and the points example in a new workspace that gets warpfold from `source`.
+/// Builds an example of each crate in a new workspace that gets warpfold from `source`.
 fn try_out(folder: &Path, source: &str, patches: &str) -> Result<()> {
     let header = |name: &str| {
         format!(
@@ -53,10 +59,24 @@ fn try_out(folder: &Path, source: &str, patches: &str) -> Result<()> {
     let files = [
         (
             "Cargo.toml",
-            format!("[workspace]\nresolver = '3'\nmembers = ['quickstart', 'points']\n{patches}"),
+            format!(
+                "[workspace]\nresolver = '3'\nmembers = ['quickstart', 'points', 'ranks', 'tensors']\n{patches}"
+            ),
         ),
         ("quickstart/Cargo.toml", header("quickstart")),
         ("quickstart/src/main.rs", read("crates/warpfold/examples/quickstart.rs")?),
+        ("ranks/Cargo.toml", header("ranks") + &format!("warpfold-nccl = {{ {source} }}\n")),
+        ("ranks/src/main.rs", read("crates/warpfold-nccl/examples/group_by.rs")?),
+        (
+            "tensors/Cargo.toml",
+            header("tensors")
+                + &format!("candle-core = '0.11'\nwarpfold-candle = {{ {source} }}\n"),
+        ),
+        // Its example needs a GPU and the CUDA toolkit.
+        (
+            "tensors/src/lib.rs",
+            "#![cfg(test)]\n".to_owned() + &read("crates/warpfold-candle/tests/cpu.rs")?,
+        ),
         ("points/Cargo.toml", header("points") + &for_points),
         ("points/build.rs", read("examples/points/build.rs")?),
         ("points/src/main.rs", read("examples/points/src/main.rs")?),
@@ -75,6 +95,8 @@ fn try_out(folder: &Path, source: &str, patches: &str) -> Result<()> {
     };
     there(&["run", "--package=quickstart"]).run()?;
     there(&["run", "--package=points"]).run()?;
+    there(&["run", "--package=ranks"]).run()?;
+    there(&["test", "--package=tensors", "--lib"]).run()?;
     tools::for_gpu(&mut there(&[
         if tools::has_gpu() { "run" } else { "build" },
         "--package=points",

@@ -153,3 +153,8 @@ pub fn for_gpu(command: &mut Command) -> Result<&mut Command> {
     }
     Ok(command.env("CUDA_LIBRARY_PATH", cuda_link_folder()?))
 }
+
+pub fn has_nccl() -> bool {
+    // SAFETY: this is NCCL's name, and it stays loaded.
+    unsafe { libloading::Library::new("libnccl.so.2") }.map(std::mem::forget).is_ok()
+}

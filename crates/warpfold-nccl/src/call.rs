@@ -30,7 +30,9 @@ pub(crate) fn mailbox_bytes(ranks: usize) -> usize {
 struct Header {
     /// The digest of the call's name.
     call: u64,
-    has_failed: u64,
+    /// Counts from 1, so that it tells this round's headers from whatever the mailbox held.
+    round: u32,
+    has_failed: u32,
     /// What the step shares, if that fits.
     message: [u8; 48],
 }
@@ -64,7 +66,10 @@ impl<B: Backend, T: Pod> Parcel<B, T> {
 
 impl<B: Backend> Group<B> {
     pub(crate) fn begin(&mut self, name: String) -> Result<Call<'_, B>> {
-        self.mailbox.as_ref().ok_or(Error::Ended)?;
+        if self.has_ended() {
+            return Err(Error::Ended);
+        }
+        self.drain()?;
         Ok(Call { rank: self.rank(), ranks: self.ranks(), group: self, name })
     }
 }
@@ -79,6 +84,7 @@ impl<B: Backend> Call<'_, B> {
         let own = work(&self.group.apart);
         let mut header = Header {
             call: digest(self.name.as_bytes()),
+            round: (self.group.traffic().rounds + 1) as u32,
             has_failed: own.is_err().into(),
             ..Header::zeroed()
         };
@@ -87,6 +93,11 @@ impl<B: Backend> Call<'_, B> {
         }
 
         let headers = self.all_gather(header)?;
+        if headers.iter().any(|other| other.round != header.round) {
+            self.group.end(());
+            let cause = "a round did not run; this thread may be inside `ncclGroupStart`".into();
+            return Err(Error::Transport { cause });
+        }
         let failed = headers.iter().position(|header| header.has_failed != 0);
         let differing = headers.iter().position(|header| header.call != headers[0].call);
         let (kept, message) = match (own, failed, differing) {

@@ -8,8 +8,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. Its inputs are as they were.
 ///
-/// The first four reach every rank in the same call, and the group works as before. The others end the group on this rank, and the
-/// other ranks get one of them within their timeout. So does a rank whose stream has faulted or is capturing, as it cannot tell them.
+/// In a group, the first four reach every rank in the same call, and the group works as before. A `Timeout` or a `Transport`
+/// [ends](crate::Group::has_ended) it on this rank, and the other ranks get one of the two within their timeout. So does a `ThisRank` from
+/// a stream that has faulted or is capturing, as that rank cannot tell the others.
 // It has no `From<warpfold::Error>`, so that no `?` in this crate can take one rank out of a call without the others.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -56,9 +57,9 @@ pub enum Error {
         needed: String,
     },
 
-    /// Some rank has died, or has not made the call in time.
+    /// Some rank has died, or has not got to the call in time. That may be this one, with earlier work in its queue.
     #[error(
-        "the other ranks did not all answer within {timeout:?}; one may have died, or may need a longer timeout"
+        "the ranks did not all answer within {timeout:?}; one may have died, or may need a longer timeout"
     )]
     #[non_exhaustive]
     Timeout {

@@ -2,6 +2,7 @@
 
 use crate::call::mailbox_bytes;
 use crate::transport::{Round, Transport};
+use crate::wait::drain;
 use crate::{Error, Result};
 use std::fmt;
 use std::time::Duration;
@@ -25,6 +26,8 @@ use warpfold::{Backend, Buffer, Queue};
 /// Indices in results count across the shards. An expression is this rank's own: the ranks do not compare theirs, and its
 /// [`index`](warpfold::expr::index) counts within the shard.
 ///
+/// The few partial results of the ranks are combined on the host. So an operator of your own runs there too, where an overflow may panic.
+///
 /// Dropping a group on NCCL waits, for up to its timeout, until what it sent has left.
 pub struct Group<B> {
     transport: Box<dyn Transport<B>>,
@@ -35,7 +38,6 @@ pub struct Group<B> {
     pub(crate) apart: Queue<B>,
     rank: usize,
     ranks: usize,
-    timeout: Duration,
     traffic: Traffic,
     watcher: Option<Box<Watcher>>,
 }
@@ -73,20 +75,19 @@ pub struct Traffic {
 }
 
 impl<B: Backend> Group<B> {
-    pub(crate) fn new(
+    /// It can `connect` only once it has the memory to tell the others of any later lack.
+    pub(crate) fn new<T: Transport<B> + 'static>(
         queue: &Queue<B>,
         (rank, ranks): (usize, usize),
-        timeout: Duration,
-        transport: impl Transport<B> + 'static,
+        connect: impl FnOnce() -> Result<T>,
     ) -> Result<Self> {
         Ok(Self {
             mailbox: Some(queue.alloc(mailbox_bytes(ranks)).map_err(Error::on(rank))?),
-            transport: Box::new(transport),
+            transport: Box::new(connect()?),
             queue: queue.clone(),
             apart: queue.__apart(),
             rank,
             ranks,
-            timeout,
             traffic: Traffic::default(),
             watcher: None,
         })
@@ -107,10 +108,15 @@ impl<B: Backend> Group<B> {
         self.ranks
     }
 
-    /// Sets how long this rank waits for the others in each round of a call. It must allow for the slowest to get there, through
-    /// any work of its own and the compiling of kernels, and for the exchange of a sort.
+    /// Sets how long this rank waits for the others in each round of a call, and for the work that is in its queue before one. It must
+    /// allow for the slowest rank to get there, through any work of its own and the compiling of kernels, and for the exchange of a sort.
     pub fn set_timeout(&mut self, timeout: Duration) {
-        self.timeout = timeout;
+        *self.transport.timeout() = timeout;
+    }
+
+    /// Whether an [`Error`] has ended the group on this rank, so that every further call fails.
+    pub fn has_ended(&self) -> bool {
+        self.mailbox.is_none()
     }
 
     /// What this rank has sent so far.
@@ -124,6 +130,11 @@ impl<B: Backend> Group<B> {
         self.watcher = Some(watcher);
     }
 
+    /// Waits for the work that the user has queued.
+    pub(crate) fn drain(&mut self) -> Result<()> {
+        drain(&self.apart, self.rank, *self.transport.timeout()).inspect_err(|_| self.end(()))
+    }
+
     /// Runs one `round` on this `memory`, and gives that back. Any failure ends the group.
     pub(crate) fn transfer<M: Send + 'static>(
         &mut self,
@@ -134,7 +145,7 @@ impl<B: Backend> Group<B> {
         let result = round(&mut memory).map_err(Error::on(self.rank)).and_then(|round| {
             self.traffic.rounds += 1;
             self.traffic.bytes += round.bytes_sent(self.rank, self.ranks) as u64;
-            self.transport.run(&self.apart, round, self.timeout)
+            self.transport.run(&self.apart, round)
         });
         self.watcher.iter_mut().for_each(|watcher| watcher(false));
         if let Err(error) = result {

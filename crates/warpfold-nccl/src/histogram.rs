@@ -63,9 +63,9 @@ impl<B: Backend> Group<B> {
     pub fn weighted_histogram<T: Sample, W: Value>(
         &mut self,
         samples: &impl Input<B, T>,
+        weights: &[Expr<'_, B, W>],
         bins: usize,
         range: impl BinRange<T>,
-        weights: &[Expr<'_, B, W>],
     ) -> Result<Vec<Vec<Total<W>>>> {
         let mut call = self.begin(name!(
             "weighted_histogram" < T,
@@ -74,7 +74,7 @@ impl<B: Backend> Group<B> {
         ))?;
         let number = if Total::<W>::FLOAT { Number::Float } else { Number::Integer };
         let sums = call.add_many(number, |queue| {
-            Ok(queue.weighted_histogram(samples, bins, range, weights)?.concat())
+            Ok(queue.weighted_histogram(samples, weights, bins, range)?.concat())
         })?;
         Ok(sums.chunks(bins).map(Vec::from).collect())
     }

@@ -2,6 +2,7 @@
 
 use crate::transport::nccl::{Communicator, Id, Library, Nccl};
 use crate::transport::threads::Threads;
+use crate::wait::drain;
 use crate::{Error, Group, Result};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -62,7 +63,7 @@ impl<B: Backend> Group<B> {
     /// Joins a group on NCCL as `rank` of `ranks`, and waits for the others. The `timeout` is for that, and then as in
     /// [`set_timeout`](Self::set_timeout).
     ///
-    /// All ranks must run the same program. Each needs a GPU of its own, and a `queue` in that GPU's primary context, as those of cust and
+    /// It needs NCCL 2.28 or newer. All ranks must run the same program. Each needs a GPU of its own, and a `queue` in that GPU's primary context, as those of cust and
     /// cudarc are. Several ranks in one process also need `NCCL_P2P_DIRECT_DISABLE=1` in the environment. `NCCL_COMM_BLOCKING=1`
     /// there would take the timeouts away.
     ///
@@ -90,12 +91,12 @@ impl<B: Backend> Group<B> {
             return Err(Error::invalid("rank", rank, format!("below `ranks`, which is {ranks}")));
         }
         check_apart(id, rank)?;
-        Self::new(
-            queue,
-            (rank, ranks),
-            timeout,
-            Nccl::connect(queue, id.0, (rank, ranks), timeout)?,
-        )
+        drain(queue, rank, timeout)?;
+        let mut group =
+            Self::new(queue, (rank, ranks), || Nccl::connect(queue, id.0, (rank, ranks), timeout))?;
+        // NCCL allocates at its first use of a collective. For the one that carries errors, that must not be when memory is short.
+        group.begin("join".into())?.agree(|_| Ok(()))?;
+        Ok(group)
     }
 
     /// Joins a group with the ranks of an `ncclComm_t` that you have. All of them must call this.
@@ -104,7 +105,7 @@ impl<B: Backend> Group<B> {
     /// its own, and never uses or aborts yours.
     ///
     /// If that one broadcast times out, it stays in the queue's stream until you abort your communicator. And if yours is a blocking one
-    /// that has not yet been used, NCCL waits with no timeout for all ranks to connect.
+    /// that has never run a broadcast or an all-gather, NCCL first connects its ring, and waits for all ranks with no timeout.
     ///
     /// # Safety
     ///
@@ -119,6 +120,7 @@ impl<B: Backend> Group<B> {
         let theirs =
             unsafe { Communicator::borrow(Library::load()?, communicator.expose_provenance())? };
         let here = Error::on(theirs.rank);
+        drain(queue, theirs.rank, timeout)?;
         Self::beside(queue, (theirs.rank, theirs.ranks), timeout, |id| {
             let mut id = ManuallyDrop::new(queue.upload(id).map_err(here)?);
             // SAFETY: after an error it is not dropped.
@@ -155,9 +157,9 @@ impl<B: Backend> Group<B> {
         timeout: Duration,
         job: impl Fn(Self) -> R + Sync,
     ) -> Result<Vec<R>> {
-        let ends = queues.iter().zip(Threads::connect(queues.len())).enumerate();
+        let ends = queues.iter().zip(Threads::connect(queues.len(), timeout)).enumerate();
         let groups =
-            ends.map(|(rank, (queue, end))| Self::new(queue, (rank, queues.len()), timeout, end));
+            ends.map(|(rank, (queue, end))| Self::new(queue, (rank, queues.len()), || Ok(end)));
         let (groups, job) = (groups.collect::<Result<Vec<_>>>()?, &job);
         thread::scope(|scope| {
             let threads =
@@ -172,7 +174,7 @@ impl<B: Backend> Group<B> {
 
 #[cfg(feature = "cudarc-019")]
 impl Group<warpfold::backend::Cudarc> {
-    /// The same as [`from_raw`](Self::from_raw) for a communicator of cudarc's. The broadcast is on that one's stream.
+    /// The same as [`from_raw`](Self::from_raw) for a communicator of cudarc's, which is a blocking one. The broadcast is on that one's stream.
     pub fn from_cudarc(
         queue: &Queue<warpfold::backend::Cudarc>,
         communicator: &cudarc::nccl::Comm,
@@ -189,7 +191,7 @@ impl Group<warpfold::backend::Cudarc> {
             let mut id = ManuallyDrop::new(stream.clone_htod(id).map_err(failed)?);
             communicator.broadcast_in_place(&mut *id, 0).map_err(failed)?;
             let end = stream.record_event(None).map_err(failed)?;
-            crate::transport::nccl::poll(timeout, || Ok(end.is_complete()))?;
+            crate::wait::poll(timeout, || Ok(end.is_complete()))?;
             stream.clone_dtoh(&ManuallyDrop::into_inner(id)).map_err(failed)
         })
     }

@@ -139,7 +139,7 @@ pub(crate) trait Device: Send + Sync {
 
     fn leave(&self, _: Restore) {}
 
-    /// The driver's handle of the stream, if it has one for all threads.
+    /// The driver's handle of the stream, if it is of a primary context and the same on all threads.
     fn stream(&self) -> Option<usize> {
         None
     }

@@ -1,9 +1,10 @@
 //! A copy to the host that the host need not wait for.
 
 use crate::device::{Device, lock};
+use crate::event::Event;
 use crate::faults::Record;
 use crate::memory::{describe, host_items};
-use crate::{Backend, Error, Event, Input, Queue, Result};
+use crate::{Backend, Error, Input, Queue, Result};
 use bytemuck::Pod;
 use std::marker::PhantomData;
 use std::pin::Pin;

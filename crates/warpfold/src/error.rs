@@ -200,6 +200,12 @@ impl Error {
         ))
     }
 
+    pub(crate) fn not_in_memory(argument: &str) -> Self {
+        Self::unsupported(format!(
+            "`{argument}` is an expression, but must be in memory here: `evaluate` it first, unless the plan's `for_input` takes it"
+        ))
+    }
+
     pub(crate) fn other_shape(argument: &str) -> Self {
         Self::unsupported(format!(
             "`{argument}` has another shape than the plan's expression: only its buffers and constants may differ, and what that \

@@ -100,7 +100,7 @@ macro_rules! bound {
             where
                 C: Comparator<K> + Compiled<kind::Search, K>,
             {
-                check_fits::<I>(max_items, max_items)?;
+                check_fits::<I>(max_items)?;
                 Plan::of::<K>(queue, max_items, |_, _| 0, code!(B, kind::Search::__images::<K, C>().$image)).map($plan::new)
             }
         }
@@ -146,7 +146,7 @@ macro_rules! bound {
             where
                 C: Comparator<K> + Compiled<kind::Search, K>,
             {
-                let (len, plan) = (self.len(needles)?, DeviceFind::$by::<K, I, C>(self, sorted.capacity())?);
+                let (len, plan) = (self.len(("needles", needles))?, DeviceFind::$by::<K, I, C>(self, sorted.capacity())?);
                 self.result_of((needles.capacity(), len), 0, |temp, indices| plan.run(temp, sorted, needles, indices, comparator))
             }
         }

@@ -38,11 +38,11 @@ pub(crate) trait Expression<B> {
     /// Whether it reads a column whose items have at least four bytes.
     fn has_wide_column(&self) -> bool;
 
-    /// How many rows it has with this `count`.
+    /// How many rows the argument of this name has with this `count`.
     fn len(
         &self,
         queue: &Queue<B>,
-        count: Option<&dyn Input<B, u64>>,
+        count: Named<Option<&dyn Input<B, u64>>>,
         which: Counting,
     ) -> Result<u64>;
 
@@ -372,6 +372,17 @@ macro_rules! for_input {
         pub fn for_input(self, $input: &impl $crate::Input<B, $item>) -> $crate::Result<Self> {
             let $plan = self.plan();
             let plan = self.plan().taking(&[(stringify!($input), $input.__computed())], $route)?;
+            Ok(plan.map_or(self, Self::new))
+        }
+    };
+    (in memory $keys:ident: $key:ty, $values:ident: $value:ty) => {
+        /// The same plan, for runs whose `values` are an [expression](crate::expr) of the same shape as these. The `keys` must be
+        /// in memory.
+        pub fn for_inputs(self, $keys: &impl $crate::Input<B, $key>, $values: &impl $crate::Input<B, $value>) -> $crate::Result<Self> {
+            if $keys.__computed().is_some() {
+                return Err($crate::Error::not_in_memory(stringify!($keys)));
+            }
+            let plan = self.plan().taking(&[(stringify!($values), $values.__computed())], $crate::fusion::spliced)?;
             Ok(plan.map_or(self, Self::new))
         }
     };

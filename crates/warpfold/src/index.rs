@@ -28,9 +28,9 @@ macro_rules! indices {
 }
 indices!(u32: u32, i32: u32, u64: u64, i64: u64);
 
-/// Refuses a plan for `max_items` whose indices, which go up to `greatest`, would not fit in an `I`.
-pub(crate) fn check_fits<I: Index>(max_items: usize, greatest: usize) -> Result<()> {
-    check_holds::<I>(("max_items", max_items), greatest as u64)
+/// Refuses a plan unless an `I` holds its `max_items`. No index is then all ones, which means "no index".
+pub(crate) fn check_fits<I: Index>(max_items: usize) -> Result<()> {
+    check_holds::<I>(("max_items", max_items), max_items as u64)
 }
 
 /// Refuses an argument, which has this size, if indices up to `greatest` would not fit in an `I`.

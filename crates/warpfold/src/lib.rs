@@ -127,7 +127,6 @@ pub use {
     copy::DeviceCopy,
     download::Download,
     error::{Error, Result},
-    event::Event,
     expr::Expr,
     find::DeviceFind,
     histogram::DeviceHistogram,

@@ -61,7 +61,7 @@ impl<B: Backend> DeviceRunLength<B> {
     where
         K: Key + Compiled<kind::RunLength, K>,
     {
-        check_fits::<I>(max_items, max_items)?;
+        check_fits::<I>(max_items)?;
         Plan::select(queue, max_items, code!(B, kind::RunLength::__images::<K>().0))
             .map(Encode::new)
     }
@@ -82,7 +82,7 @@ impl<B: Backend> DeviceRunLength<B> {
     where
         K: Key + Compiled<kind::RunLength, K>,
     {
-        check_fits::<I>(max_items, max_items)?;
+        check_fits::<I>(max_items)?;
         Plan::select(queue, max_items, code!(B, kind::RunLength::__images::<K>().1))
             .map(NonTrivialRuns::new)
     }
@@ -118,7 +118,7 @@ impl<B: Backend> DeviceRunLength<B> {
         queue: &Queue<B>,
         max_items: usize,
     ) -> Result<GroupOffsets<B, K, I>> {
-        check_fits::<I>(max_items, max_items)?;
+        check_fits::<I>(max_items)?;
         Plan::of::<K>(queue, max_items, |_, _| 0, code!(B, table::groups::<K>()))
             .map(GroupOffsets::new)
     }

@@ -58,9 +58,9 @@ impl<B: Backend> Queries<B> for Queue<B> {
     fn q1(&mut self, table: &Table<B>) -> Result<Vec<Vec<u64>>> {
         Ok(self.weighted_histogram(
             &table.q1_group(),
+            &table.q1_weights(),
             GROUPS,
             0..GROUPS as u8,
-            &table.q1_weights(),
         )?)
     }
 
@@ -86,9 +86,9 @@ impl<B: Backend> Queries<B> for Group<B> {
     fn q1(&mut self, table: &Table<B>) -> Result<Vec<Vec<u64>>> {
         Ok(self.weighted_histogram(
             &table.q1_group(),
+            &table.q1_weights(),
             GROUPS,
             0..GROUPS as u8,
-            &table.q1_weights(),
         )?)
     }
 

@@ -4,6 +4,8 @@ mod backends;
 mod cuts;
 mod data;
 mod executor;
+#[cfg(feature = "cust")]
+mod graph;
 mod item;
 mod sweep;
 mod trial;
@@ -12,6 +14,8 @@ pub use backends::{Tested, keep_busy};
 pub use cuts::{Cut, with_bad_bounds};
 pub use data::{Combine, Keep, Less, tile_items};
 pub use executor::block_on;
+#[cfg(feature = "cust")]
+pub use graph::{capture, ok};
 pub use item::{Item, Nearest, are_sums, same, same_value};
 pub use sweep::*;
 pub use trial::{Case, Check, Guarded, Trial, property};

@@ -17,6 +17,12 @@ const PRIVATE: &str = "Sealed";
 /// The one module that is re-exported whole.
 const MATH: &str = "warpfold_kernels::math::";
 
+/// The crates that build on warpfold, with the features that show all their items.
+const COMPANIONS: [(&str, &str); 2] = [
+    ("warpfold-candle", "--no-default-features"),
+    ("warpfold-nccl", "--features=cudarc-019,cudarc/nccl"),
+];
+
 /// One crate as rustdoc sees it.
 struct Crate {
     json: Value,
@@ -24,10 +30,9 @@ struct Crate {
 }
 
 impl Crate {
-    fn read(package: &str) -> Result<Self> {
+    fn read(package: &str, features: &str) -> Result<Self> {
         let name = package.replace('-', "_");
-        let mut rustdoc =
-            cargo(&["rustdoc", "--quiet", "--lib", "--all-features", "--package", package]);
+        let mut rustdoc = cargo(&["rustdoc", "--quiet", "--lib", features, "--package", package]);
         rustdoc.arg("--target-dir").arg(work_folder("docs"));
         rustdoc.args(["--", "-Zunstable-options", "--output-format=json"]);
         rustdoc
@@ -160,8 +165,20 @@ fn subject(line: &str) -> String {
 }
 
 pub fn lines() -> Result<Vec<String>> {
-    let mut lines =
-        [Crate::read("warpfold")?.lines(), Crate::read("warpfold-build")?.lines()].concat();
+    let mut lines = own_lines()?;
+    for (package, features) in COMPANIONS {
+        let shorten = |(line, _): (String, bool)| format!("{package}: {}", map_paths(&line, bare));
+        lines.extend(Crate::read(package, features)?.lines().into_iter().map(shorten));
+    }
+    Ok(lines)
+}
+
+fn own_lines() -> Result<Vec<String>> {
+    let mut lines = [
+        Crate::read("warpfold", "--all-features")?.lines(),
+        Crate::read("warpfold-build", "--all-features")?.lines(),
+    ]
+    .concat();
 
     // rustdoc lists a re-export from another crate by name alone, so those items are looked up there.
     let declared = |lines: &[(String, bool)]| -> Vec<_> {
@@ -182,7 +199,7 @@ pub fn lines() -> Result<Vec<String>> {
             exported.contains_key(owner)
         }
     };
-    for (line, declares) in Crate::read("warpfold-kernels")?.lines() {
+    for (line, declares) in Crate::read("warpfold-kernels", "--all-features")?.lines() {
         let path = subject(&line);
         if declares && is_public(&path) {
             let module = if path.starts_with(MATH) { "math::" } else { "" };

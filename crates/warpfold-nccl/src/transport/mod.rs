@@ -13,7 +13,10 @@ pub(crate) trait Transport<B>: Send {
     /// Runs a `round` after the queue's work, and waits for it. Every rank must run one that matches.
     ///
     /// After an error the round's memory may still be in use, and only [`Self::abandon`] may be called.
-    fn run(&mut self, queue: &Queue<B>, round: Round<'_, B>, timeout: Duration) -> Result<()>;
+    fn run(&mut self, queue: &Queue<B>, round: Round<'_, B>) -> Result<()>;
+
+    /// The limit on each of its waits.
+    fn timeout(&mut self) -> &mut Duration;
 
     /// Stops any round without waiting, and drops what is `in_use` once it has stopped.
     fn abandon(&mut self, in_use: Box<dyn Send>);

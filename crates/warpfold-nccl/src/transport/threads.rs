@@ -9,14 +9,16 @@ use warpfold::{Backend, Queue};
 /// A channel to each rank and one from each. Every round sends one message on each.
 pub(crate) struct Threads {
     rank: usize,
+    timeout: Duration,
     senders: Vec<Sender<Vec<u8>>>,
     receivers: Vec<Receiver<Vec<u8>>>,
 }
 
 impl Threads {
-    pub(crate) fn connect(ranks: usize) -> Vec<Self> {
+    pub(crate) fn connect(ranks: usize, timeout: Duration) -> Vec<Self> {
         let mut ends = Vec::from_iter((0..ranks).map(|rank| Self {
             rank,
+            timeout,
             senders: Vec::new(),
             receivers: Vec::new(),
         }));
@@ -31,12 +33,12 @@ impl Threads {
     }
 
     /// Sends each rank its `message`, and returns those of all ranks.
-    fn swap(&self, message: impl Fn(usize) -> Vec<u8>, timeout: Duration) -> Result<Vec<Vec<u8>>> {
+    fn swap(&self, message: impl Fn(usize) -> Vec<u8>) -> Result<Vec<Vec<u8>>> {
         for (rank, sender) in self.senders.iter().enumerate() {
             // A rank that has left is noticed below.
             let _ = sender.send(message(rank));
         }
-        let start = Instant::now();
+        let (start, timeout) = (Instant::now(), self.timeout);
         let receive = |(rank, receiver): (usize, &Receiver<_>)| {
             receiver.recv_timeout(timeout.saturating_sub(start.elapsed())).map_err(|error| {
                 match error {
@@ -65,21 +67,21 @@ fn add(number: Number, mut sums: Vec<u8>, terms: Vec<u8>) -> Vec<u8> {
 }
 
 impl<B: Backend> Transport<B> for Threads {
-    fn run(&mut self, queue: &Queue<B>, round: Round<'_, B>, timeout: Duration) -> Result<()> {
+    fn run(&mut self, queue: &Queue<B>, round: Round<'_, B>) -> Result<()> {
         let here = Error::on(self.rank);
         let (answer, mut into) = match round {
             Round::AllGather { own, all } => {
                 let own = queue.download(&own).map_err(here)?;
-                (self.swap(|_| own.clone(), timeout)?.concat(), all)
+                (self.swap(|_| own.clone())?.concat(), all)
             }
             Round::AllReduce { terms, number } => {
                 let own = queue.download(&terms).map_err(here)?;
-                let all = self.swap(|_| own.clone(), timeout)?.into_iter();
+                let all = self.swap(|_| own.clone())?.into_iter();
                 (all.reduce(|sums, terms| add(number, sums, terms)).unwrap_or_default(), terms)
             }
             Round::Exchange { from, into, routes } => {
                 let own = queue.download(&from).map_err(here)?;
-                let parts = self.swap(|rank| own[routes.sends[rank].clone()].into(), timeout)?;
+                let parts = self.swap(|rank| own[routes.sends[rank].clone()].into())?;
                 assert!(
                     parts.iter().map(Vec::len).eq(routes.receives),
                     "the ranks' rounds do not match"
@@ -88,6 +90,10 @@ impl<B: Backend> Transport<B> for Threads {
             }
         };
         queue.upload_into(&answer, &mut into).map_err(here)
+    }
+
+    fn timeout(&mut self) -> &mut Duration {
+        &mut self.timeout
     }
 
     fn abandon(&mut self, _: Box<dyn Send>) {

@@ -24,6 +24,8 @@ pub(crate) use self::cudarc::Tracked;
 #[cfg(feature = "cust")]
 pub use self::cust::Cust;
 pub use crate::device::Backend;
+// Not at the root, where it would clash with that of cust's prelude.
+pub use crate::event::Event;
 pub use emulator::Emulator;
 #[cfg(feature = "raw")]
 pub use raw::{Raw, RawStream};

@@ -225,9 +225,9 @@ impl<B: Backend> Queue<B> {
                 plan.write(temp, (&inputs, None), |backend| outputs.__lend(backend), Some(count))
             })?;
             if !plan.kernels.is_filtered {
-                let lens = inputs
-                    .iter()
-                    .map(|input| input.expression.len(queue, None, Counting::Beside(capacity)));
+                let lens = inputs.iter().map(|input| {
+                    input.expression.len(queue, ("expression", None), Counting::Beside(capacity))
+                });
                 len = lens.collect::<Result<Vec<_>>>()?.into_iter().fold(capacity as u64, u64::min);
             }
             E::__fitted(queue, buffers, len)

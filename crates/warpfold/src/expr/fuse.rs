@@ -148,13 +148,13 @@ impl<B: Backend> Expression<B> for Graph<'_, B> {
     fn len(
         &self,
         queue: &Queue<B>,
-        count: Option<&dyn Input<B, u64>>,
+        (argument, count): Named<Option<&dyn Input<B, u64>>>,
         which: Counting,
     ) -> Result<u64> {
         let graph = Graph::of(Computed { expression: self.checked()?, count });
         let len = match (self.len, which) {
             (Some(len), _) | (None, Counting::Beside(len)) => len as u64,
-            _ => return Err(no_length("input")),
+            _ => return Err(no_length(argument)),
         };
         if which == Counting::Kept && self.is_filtered() {
             // The value stays a part of it for the sake of its filters, but is never computed.
@@ -170,7 +170,7 @@ impl<B: Backend> Expression<B> for Graph<'_, B> {
         for buffer in
             graph.buffers.iter().filter(|buffer| matches!(buffer.role, Role::Rows | Role::Count))
         {
-            count = one_count("input", count, buffer.lend(&mut call, "input", None)?.count)?;
+            count = one_count(argument, count, buffer.lend(&mut call, argument, None)?.count)?;
         }
         call.resolve(len, count)
     }

@@ -136,9 +136,7 @@ impl<B: Backend, T: Value> Input<B, T::Item> for Expr<'_, B, T> {
     }
 
     fn __lend<'a>(&'a self, _: &'a B, argument: &'static str) -> Result<Loan<'a>> {
-        Err(Error::unsupported(format!(
-            "`{argument}` is an expression, but must be in memory here: give it to the plan's `for_input` if it has one, or `evaluate` it first"
-        )))
+        Err(Error::not_in_memory(argument))
     }
 
     fn __computed(&self) -> Option<Computed<'_, B>> {

@@ -60,7 +60,7 @@ impl<B: Backend> DeviceHistogram<B> {
     /// # use warpfold::{*, expr::{col, constant}};
     /// # let queue = Queue::new(Emulator::new())?;
     /// let (shop, price) = (queue.upload(&[1_u8, 0, 1])?, queue.upload(&[250_i32, 100, 50])?);
-    /// let sums = queue.weighted_histogram(&shop, 2, 0..2, &[col(&price), constant(1)])?;
+    /// let sums = queue.weighted_histogram(&shop, &[col(&price), constant(1)], 2, 0..2)?;
     /// assert_eq!(sums, [[100, 300], [1, 2]]);
     /// # Ok::<(), Error>(())
     /// ```
@@ -172,9 +172,9 @@ impl<B: Backend> Queue<B> {
     pub fn weighted_histogram<T: Sample, W: Value>(
         &self,
         samples: &impl Input<B, T>,
+        weights: &[Expr<'_, B, W>],
         bins: usize,
         range: impl BinRange<T>,
-        weights: &[Expr<'_, B, W>],
     ) -> Result<Vec<Vec<Total<W>>>> {
         self.reporting(|queue| {
             let plan = DeviceHistogram::weighted_histogram(

@@ -161,7 +161,8 @@ impl<B: Backend> Queue<B> {
     where
         C: Comparator<K> + Compiled<kind::MergeSort, K>,
     {
-        let (len, plan) = (self.len(keys)?, DeviceMergeSort::sort_keys(self, keys.capacity())?);
+        let (len, plan) =
+            (self.len(("keys", keys))?, DeviceMergeSort::sort_keys(self, keys.capacity())?);
         self.result_of((plan.max_items(), len), plan.temp_storage_bytes(), |temp, output| {
             plan.run(temp, keys, output, comparator)
         })
@@ -177,8 +178,10 @@ impl<B: Backend> Queue<B> {
     where
         C: Comparator<K> + Compiled<kind::MergeSort, K>,
     {
-        let (len, plan) =
-            (self.common_len(keys, values)?, DeviceMergeSort::sort_pairs(self, keys.capacity())?);
+        let (len, plan) = (
+            self.common_len(("keys", keys), ("values", values))?,
+            DeviceMergeSort::sort_pairs(self, keys.capacity())?,
+        );
         self.results_of(
             (plan.max_items(), len),
             plan.temp_storage_bytes(),

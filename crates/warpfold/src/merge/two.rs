@@ -130,7 +130,7 @@ impl<B: Backend, K: Pod, C: Comparator<K>, const PAIRS: bool>
         order: C,
     ) -> Result<()> {
         let len = sides[0].keys.len() + sides[1].keys.len();
-        self.check_len(argument, len)?;
+        self.check_len("first + second", len)?;
         let output = call.output_of(len, argument, output)?;
         let (limits, temp) = call.resources();
         let mut launches = Merge::launches(limits, temp, sides, (output, values, pieces), order);
@@ -230,7 +230,7 @@ impl<B: Backend> Queue<B> {
     where
         C: Comparator<K> + Compiled<kind::Merge, K>,
     {
-        let len = self.len(first)? + self.len(second)?;
+        let len = self.len(("first", first))? + self.len(("second", second))?;
         let plan = DeviceMerge::merge_keys_by::<K, C>(self, first.capacity() + second.capacity())?;
         self.result_of((plan.max_items(), len), plan.temp_storage_bytes(), |temp, output| {
             plan.run(temp, first, second, output, comparator)
@@ -247,7 +247,8 @@ impl<B: Backend> Queue<B> {
     where
         C: Comparator<K> + Compiled<kind::Merge, K>,
     {
-        let len = self.common_len(first.0, first.1)? + self.common_len(second.0, second.1)?;
+        let len = self.common_len(("first.0", first.0), ("first.1", first.1))?
+            + self.common_len(("second.0", second.0), ("second.1", second.1))?;
         let plan =
             DeviceMerge::merge_pairs_by::<K, V, C>(self, first.0.capacity() + second.0.capacity())?;
         self.results_of((plan.max_items(), len), plan.temp_storage_bytes(), |temp, keys, values| {

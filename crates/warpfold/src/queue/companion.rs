@@ -13,16 +13,16 @@ impl<B: Backend> Queue<B> {
 
     /// How many items of `input` count, before any filter.
     pub fn __len<T: Pod>(&self, input: &impl Input<B, T>) -> Result<usize> {
-        self.len(input).map(|len| len as usize)
+        self.len(("input", input)).map(|len| len as usize)
     }
 
     /// The same after it.
     pub fn __kept<T: Pod>(&self, input: &impl Input<B, T>) -> Result<usize> {
-        self.reporting(|queue| queue.kept(input)).map(|len| len as usize)
+        self.reporting(|queue| queue.kept(("input", input))).map(|len| len as usize)
     }
 
-    /// Gives `work` the driver's handle of the stream, with its context current. It is `None` where no one handle stands for the
-    /// stream on every thread.
+    /// Gives `work` the driver's handle of the stream, with its context current. It is `None` for a stream that a thread of CUDA's
+    /// runtime could not use: one that differs by thread, or is not of a primary context.
     pub fn __on_stream<R>(&self, work: impl FnOnce(Option<usize>) -> R) -> Result<R> {
         self.waiting_call().map(|call| work(call.device().stream()))
     }

@@ -4,7 +4,7 @@ mod companion;
 mod index;
 
 use crate::backend::Stream;
-use crate::call::Call;
+use crate::call::{Call, Named};
 use crate::device::{Device, Entered, Opened};
 use crate::faults::Record;
 use crate::fusion::Counting;
@@ -45,7 +45,7 @@ use std::sync::Arc;
 /// current one is left as it was.
 ///
 /// All queues of a context share its loaded kernels and its pool of memory. So for another stream, make another queue: that loads
-/// nothing again. An [`Event`](crate::Event) orders the two.
+/// nothing again. An [`Event`](crate::backend::Event) orders the two.
 #[derive(Clone)]
 pub struct Queue<B> {
     pub(crate) backend: B,
@@ -97,7 +97,8 @@ impl<B: Backend> Queue<B> {
     /// Copies `input` to a new buffer.
     pub fn copy<T: Pod>(&self, input: &impl Input<B, T>) -> Result<Buffer<B, T>> {
         self.reporting(|queue| {
-            let (mut copy, len) = (queue.unwritten(queue.capacity(input)?)?, queue.kept(input)?);
+            let (mut copy, len) =
+                (queue.unwritten(queue.capacity(input)?)?, queue.kept(("input", input))?);
             queue.precopy(&mut copy, ("input", input))?;
             queue.fitted(queue.complete(copy)?, len)
         })
@@ -216,30 +217,34 @@ impl<B: Backend> Queue<B> {
     }
 
     /// How many items of `input` count, before any filter.
-    pub(crate) fn len<T: Pod>(&self, input: &(impl Input<B, T> + ?Sized)) -> Result<u64> {
+    pub(crate) fn len<T: Pod>(&self, input: Named<&(impl Input<B, T> + ?Sized)>) -> Result<u64> {
         self.rows(input, Counting::All)
     }
 
     /// The same after it.
-    pub(crate) fn kept<T: Pod>(&self, input: &impl Input<B, T>) -> Result<u64> {
+    pub(crate) fn kept<T: Pod>(&self, input: Named<&impl Input<B, T>>) -> Result<u64> {
         self.rows(input, Counting::Kept)
     }
 
-    fn rows<T: Pod>(&self, input: &(impl Input<B, T> + ?Sized), which: Counting) -> Result<u64> {
+    fn rows<T: Pod>(
+        &self,
+        (argument, input): Named<&(impl Input<B, T> + ?Sized)>,
+        which: Counting,
+    ) -> Result<u64> {
         if let Some(computed) = input.__computed() {
-            return computed.expression.len(self, computed.count, which);
+            return computed.expression.len(self, (argument, computed.count), which);
         }
         let mut call = self.waiting_call()?;
-        let input = call.input("input", input)?;
+        let input = call.input(argument, input)?;
         call.resolve(input.source.len(), input.count)
     }
 
     /// The same of two parallel inputs, where the lower count decides.
     pub(crate) fn common_len<T: Pod, U: Pod>(
         &self,
-        first: &(impl Input<B, T> + ?Sized),
-        second: &(impl Input<B, U> + ?Sized),
+        first: Named<&(impl Input<B, T> + ?Sized)>,
+        second: Named<&(impl Input<B, U> + ?Sized)>,
     ) -> Result<u64> {
-        Ok(self.len(first)?.min(self.rows(second, Counting::Beside(first.capacity()))?))
+        Ok(self.len(first)?.min(self.rows(second, Counting::Beside(first.1.capacity()))?))
     }
 }

@@ -214,7 +214,7 @@ impl<B: Backend> Queue<B> {
         [found, identity]: [T; 2],
         result: R,
     ) -> Result<Option<R>> {
-        Ok((found != identity || self.kept(input)? != 0).then_some(result))
+        Ok((found != identity || self.kept(("input", input))? != 0).then_some(result))
     }
 
     fn ends_of<T: Number>(&self, order: Order<T>, input: &impl Input<B, T>) -> Result<(T, T)> {

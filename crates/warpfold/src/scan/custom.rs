@@ -258,7 +258,7 @@ impl<B: Backend> Queue<B> {
             let plan =
                 DeviceScan::inclusive_scan(queue, queue.capacity(input)?)?.for_input(input)?;
             queue.result_of(
-                (plan.max_items(), queue.kept(input)?),
+                (plan.max_items(), queue.kept(("input", input))?),
                 plan.temp_storage_bytes(),
                 |temp, output| plan.run(temp, input, output, reducer),
             )
@@ -287,7 +287,7 @@ impl<B: Backend> Queue<B> {
             let plan =
                 DeviceScan::exclusive_scan(queue, queue.capacity(input)?)?.for_input(input)?;
             queue.result_of(
-                (plan.max_items(), queue.kept(input)?),
+                (plan.max_items(), queue.kept(("input", input))?),
                 plan.temp_storage_bytes(),
                 |temp, output| plan.run(temp, input, output, reducer, initial),
             )

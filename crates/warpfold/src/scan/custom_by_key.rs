@@ -75,7 +75,7 @@ impl<B: Backend> DeviceScan<B> {
 }
 
 impl<B: Backend, K: Key, V: Pod, R: Reducer<V>> InclusiveScanByKey<B, K, V, R> {
-    for_input!(values: V);
+    for_input!(in memory keys: K, values: V);
 
     /// Enqueues the scan. `values` and `output` are as long as `keys`.
     ///
@@ -129,7 +129,7 @@ impl<B: Backend, K: Key, V: Pod, R: Reducer<V>> InclusiveScanByKey<B, K, V, R> {
 }
 
 impl<B: Backend, K: Key, V: Pod, R: Reducer<V>> ExclusiveScanByKey<B, K, V, R> {
-    for_input!(values: V);
+    for_input!(in memory keys: K, values: V);
 
     /// Enqueues the scan. `values` and `output` are as long as `keys`.
     ///
@@ -206,8 +206,8 @@ impl<B: Backend> Queue<B> {
     {
         self.reporting(|queue| {
             let plan = DeviceScan::inclusive_scan_by_key(queue, queue.capacity(values)?)?
-                .for_input(values)?;
-            let lengths = (plan.max_items(), queue.common_len(keys, values)?);
+                .for_inputs(keys, values)?;
+            let lengths = (plan.max_items(), queue.common_len(("keys", keys), ("values", values))?);
             queue.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
                 plan.run(temp, keys, values, output, reducer)
             })
@@ -236,8 +236,8 @@ impl<B: Backend> Queue<B> {
     {
         self.reporting(|queue| {
             let plan = DeviceScan::exclusive_scan_by_key(queue, queue.capacity(values)?)?
-                .for_input(values)?;
-            let lengths = (plan.max_items(), queue.common_len(keys, values)?);
+                .for_inputs(keys, values)?;
+            let lengths = (plan.max_items(), queue.common_len(("keys", keys), ("values", values))?);
             queue.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
                 plan.run(temp, keys, values, output, reducer, initial)
             })

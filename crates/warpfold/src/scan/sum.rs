@@ -279,7 +279,7 @@ impl<B: Backend> Queue<B> {
             let plan =
                 DeviceScan::inclusive_sum(queue, queue.capacity(input)?)?.for_input(input)?;
             queue.result_of(
-                (plan.max_items(), queue.kept(input)?),
+                (plan.max_items(), queue.kept(("input", input))?),
                 plan.temp_storage_bytes(),
                 |temp, output| plan.run(temp, input, output),
             )
@@ -303,7 +303,7 @@ impl<B: Backend> Queue<B> {
             let plan =
                 DeviceScan::exclusive_sum(queue, queue.capacity(input)?)?.for_input(input)?;
             queue.result_of(
-                (plan.max_items(), queue.kept(input)?),
+                (plan.max_items(), queue.kept(("input", input))?),
                 plan.temp_storage_bytes(),
                 |temp, output| plan.run(temp, input, output),
             )
@@ -326,7 +326,7 @@ impl<B: Backend> Queue<B> {
         self.reporting(|queue| {
             let plan =
                 DeviceScan::exclusive_sum(queue, queue.capacity(counts)?)?.for_input(counts)?;
-            let lengths = (plan.max_items() + 1, queue.kept(counts)? + 1);
+            let lengths = (plan.max_items() + 1, queue.kept(("counts", counts))? + 1);
             queue.result_of(lengths, plan.temp_storage_bytes(), |temp, offsets| {
                 plan.run_offsets(temp, counts, offsets)
             })

@@ -77,7 +77,7 @@ impl<B: Backend> DeviceScan<B> {
 }
 
 impl<B: Backend, K: Key, V: Number, S: SumOf<V>> InclusiveSumByKey<B, K, V, S> {
-    for_input!(values: V);
+    for_input!(in memory keys: K, values: V);
 
     /// Enqueues the scan. `values` and `output` are as long as `keys`.
     ///
@@ -131,7 +131,7 @@ impl<B: Backend, K: Key, V: SumOf<V>> InclusiveSumByKey<B, K, V, V> {
 }
 
 impl<B: Backend, K: Key, V: Number, S: SumOf<V>> ExclusiveSumByKey<B, K, V, S> {
-    for_input!(values: V);
+    for_input!(in memory keys: K, values: V);
 
     /// Enqueues the scan. `values` and `output` are as long as `keys`.
     ///
@@ -205,8 +205,8 @@ impl<B: Backend> Queue<B> {
     {
         self.reporting(|queue| {
             let plan = DeviceScan::inclusive_sum_by_key(queue, queue.capacity(values)?)?
-                .for_input(values)?;
-            let lengths = (plan.max_items(), queue.common_len(keys, values)?);
+                .for_inputs(keys, values)?;
+            let lengths = (plan.max_items(), queue.common_len(("keys", keys), ("values", values))?);
             queue.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
                 plan.run(temp, keys, values, output)
             })
@@ -233,8 +233,8 @@ impl<B: Backend> Queue<B> {
     {
         self.reporting(|queue| {
             let plan = DeviceScan::exclusive_sum_by_key(queue, queue.capacity(values)?)?
-                .for_input(values)?;
-            let lengths = (plan.max_items(), queue.common_len(keys, values)?);
+                .for_inputs(keys, values)?;
+            let lengths = (plan.max_items(), queue.common_len(("keys", keys), ("values", values))?);
             queue.result_of(lengths, plan.temp_storage_bytes(), |temp, output| {
                 plan.run(temp, keys, values, output)
             })

@@ -25,7 +25,7 @@ plan! {
 
 plan! {
     /// The plan of [`DeviceSegmentedReduce::count_if`].
-    SegmentedCountIf<T, P = Is<T>> where [T: Pod, P: Predicate<T>] has Folder<Count<T, P>>
+    SegmentedCountIf<T, I = u32, P = Is<T>> where [T: Pod, I: Index, P: Predicate<T>] has Folder<Count<T, P>>
 }
 
 impl<B: Backend> DeviceSegmentedReduce<B> {
@@ -96,11 +96,11 @@ impl<B: Backend> DeviceSegmentedReduce<B> {
     /// assert_eq!(queue.download(&counts)?, [1, 3]);
     /// # Ok::<(), Error>(())
     /// ```
-    pub fn count_if<T: Pod, P>(
+    pub fn count_if<T: Pod, I: Index, P>(
         queue: &Queue<B>,
         max_items: usize,
         max_segments: usize,
-    ) -> Result<SegmentedCountIf<B, T, P>>
+    ) -> Result<SegmentedCountIf<B, T, I, P>>
     where
         P: Predicate<T> + Compiled<kind::SegmentedCountIf, T>,
     {
@@ -157,11 +157,11 @@ impl<B: Backend, T: Pod, X: Transform<T>, R: Reducer<X::Output>>
     }
 }
 
-impl<B: Backend, T: Pod, P: Predicate<T>> SegmentedCountIf<B, T, P> {
+impl<B: Backend, T: Pod, I: Index, P: Predicate<T>> SegmentedCountIf<B, T, I, P> {
     for_input!(input: T);
 
     /// Enqueues the count. An `I` must hold the width of rows, or else the length of the input.
-    pub fn run<I: Index>(
+    pub fn run(
         &self,
         temp: &mut impl Temp<B>,
         input: &impl Input<B, T>,

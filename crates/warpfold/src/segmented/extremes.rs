@@ -20,7 +20,7 @@ macro_rules! extreme {
 
         plan! {
             #[doc = concat!("The plan of [`DeviceSegmentedReduce::", stringify!($arg), "`].")]
-            $Arg<T> where [T: Number] has Folder<FirstIndex<T>>
+            $Arg<T, I = u32> where [T: Number, I: Index] has Folder<FirstIndex<T>>
         }
 
         impl<B: Backend> DeviceSegmentedReduce<B> {
@@ -48,7 +48,7 @@ macro_rules! extreme {
             #[doc = concat!("assert_eq!(queue.download(&indices)?, ", $indices, ");")]
             /// # Ok::<(), Error>(())
             /// ```
-            pub fn $arg<T: Number>(queue: &Queue<B>, max_items: usize, max_segments: usize) -> Result<$Arg<B, T>> {
+            pub fn $arg<T: Number, I: Index>(queue: &Queue<B>, max_items: usize, max_segments: usize) -> Result<$Arg<B, T, I>> {
                 Plan::segmented(queue, (max_items, max_segments), codes!(table::first_index::<T>())).map($Arg::new)
             }
         }
@@ -68,11 +68,11 @@ macro_rules! extreme {
             }
         }
 
-        impl<B: Backend, T: Number> $Arg<B, T> {
+        impl<B: Backend, T: Number, I: Index> $Arg<B, T, I> {
             for_input!(input: T);
 
             /// Enqueues the reduction. An `I` must hold the width of rows, or else the length of the input.
-            pub fn run<I: Index>(
+            pub fn run(
                 &self,
                 temp: &mut impl Temp<B>,
                 input: &impl Input<B, T>,

@@ -111,8 +111,8 @@ impl<'a, B: Backend, I: Index> Segments<'a, B, I> {
             Form::Rows { width, stride } => {
                 kernel::Segments::rows_in(items, [width as u64, stride as u64])
             }
-            Form::Offsets(offsets) => queue.len(offsets)?.saturating_sub(1),
-            Form::Ranges([begins, ends]) => queue.common_len(begins, ends)?,
+            Form::Offsets(offsets) => queue.len(("offsets", offsets))?.saturating_sub(1),
+            Form::Ranges([begins, ends]) => queue.common_len(("begins", begins), ("ends", ends))?,
         };
         let counts = self.count.map_or(Ok(Vec::new()), |count| queue.read(count))?;
         Ok(counts.into_iter().fold(len, u64::min))

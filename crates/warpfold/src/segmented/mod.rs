@@ -23,7 +23,7 @@ pub use scan::{
     DeviceSegmentedScan, SegmentedExclusiveScan, SegmentedExclusiveSum, SegmentedInclusiveScan,
     SegmentedInclusiveSum,
 };
-pub use search::SegmentedBound;
+pub use search::{SegmentedLowerBound, SegmentedUpperBound};
 pub(crate) use sort::Sorter;
 pub use sort::{DeviceSegmentedSort, SegmentedArgsort, SegmentedSortKeys, SegmentedSortPairs};
 pub use sum::SegmentedSum;

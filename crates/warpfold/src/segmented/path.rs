@@ -139,7 +139,7 @@ impl<B: Backend> Queue<B> {
         run: impl FnOnce(&Self, (usize, usize), u64) -> Result<R>,
     ) -> Result<R> {
         let (len, limits) = (
-            self.len(input)?,
+            self.len((argument, input))?,
             (input.capacity(), segments.capacity((argument, input.capacity()))?),
         );
         self.reporting(|queue| run(queue, limits, len))

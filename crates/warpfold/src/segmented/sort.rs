@@ -287,7 +287,7 @@ impl<B: Backend> Queue<B> {
     ) -> Result<(Buffer<B, K>, Buffer<B, V>)> {
         self.over_segments(("keys", keys), segments, |queue, (max_items, max_segments), len| {
             let (len, plan) = (
-                len.min(queue.len(values)?),
+                len.min(queue.len(("values", values))?),
                 DeviceSegmentedSort::sort_pairs(queue, max_items, max_segments)?.for_input(keys)?,
             );
             queue.results_of(

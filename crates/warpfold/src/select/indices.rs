@@ -61,7 +61,7 @@ impl<B: Backend> DeviceSelect<B> {
     where
         P: Predicate<T> + Compiled<kind::SelectIndices, T>,
     {
-        check_fits::<I>(max_items, max_items.saturating_sub(1))?;
+        check_fits::<I>(max_items)?;
         Plan::select(queue, max_items, code!(B, kind::SelectIndices::__images::<T, P>().0))
             .map(SelectIndicesAs::new)
     }

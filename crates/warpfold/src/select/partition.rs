@@ -188,7 +188,7 @@ impl<B: Backend> Queue<B> {
                 plan.temp_storage_bytes(),
                 |temp, output, count| plan.run(temp, input, output, count, predicate),
             )?;
-            Ok((queue.fitted(output, queue.len(input)?)?, count as usize))
+            Ok((queue.fitted(output, queue.len(("input", input))?)?, count as usize))
         })
     }
 
@@ -219,7 +219,10 @@ impl<B: Backend> Queue<B> {
                 plan.temp_storage_bytes(),
                 |temp, output, count| plan.run(temp, input, flags, output, count, predicate),
             )?;
-            Ok((queue.fitted(output, queue.common_len(flags, input)?)?, count as usize))
+            Ok((
+                queue.fitted(output, queue.common_len(("flags", flags), ("input", input))?)?,
+                count as usize,
+            ))
         })
     }
 }

@@ -39,7 +39,7 @@ plan! {
 
 plan! {
     /// The plan of [`DeviceRadixSort::argsort_by_key`].
-    ArgsortByKey<T, F, I = u32> where [T: Pod, F: KeyOf<T>, I: Index] has Kernels<T, F>
+    ArgsortByKey<T, I, F> where [T: Pod, I: Index, F: KeyOf<T>] has Kernels<T, F>
 }
 
 impl<T: Pod, F: KeyOf<T>> Kernels<T, F> {
@@ -181,14 +181,14 @@ impl<B: Backend> DeviceRadixSort<B> {
     }
 
     /// Plans to list the indices of items in the order that [`sort_by_key`](Self::sort_by_key) gives them.
-    pub fn argsort_by_key<T: Pod, F, I: Index>(
+    pub fn argsort_by_key<T: Pod, I: Index, F>(
         queue: &Queue<B>,
         max_items: usize,
-    ) -> Result<ArgsortByKey<B, T, F, I>>
+    ) -> Result<ArgsortByKey<B, T, I, F>>
     where
         F: KeyOf<T> + Compiled<kind::SortByKey, T>,
     {
-        check_fits::<I>(max_items, max_items.saturating_sub(1))?;
+        check_fits::<I>(max_items)?;
         let size = |limits: &_, len| {
             memory::Temp::bytes(|temp| {
                 Kernels::<T, F>::reserve(limits, temp, len, Pieces::of::<I>())
@@ -243,7 +243,7 @@ impl<B: Backend, T: Pod, F: KeyOf<T>> SortByKey<B, T, F> {
     }
 }
 
-impl<B: Backend, T: Pod, F: KeyOf<T>, I: Index> ArgsortByKey<B, T, F, I> {
+impl<B: Backend, T: Pod, I: Index, F: KeyOf<T>> ArgsortByKey<B, T, I, F> {
     with_bits!(Kernels::<T, F>::KEY_BITS);
 
     /// Enqueues the sort. `indices` is as long as `items`.
@@ -274,14 +274,15 @@ impl<B: Backend> Queue<B> {
     where
         F: KeyOf<T> + Compiled<kind::SortByKey, T>,
     {
-        let (len, plan) = (self.len(items)?, DeviceRadixSort::sort_by_key(self, items.capacity())?);
+        let (len, plan) =
+            (self.len(("items", items))?, DeviceRadixSort::sort_by_key(self, items.capacity())?);
         self.result_of((plan.max_items(), len), plan.temp_storage_bytes(), |temp, output| {
             plan.run(temp, items, output, key_of, order)
         })
     }
 
     /// [`DeviceRadixSort::argsort_by_key`] in one call.
-    pub fn argsort_by_key<T: Pod, F, I: Index>(
+    pub fn argsort_by_key<T: Pod, I: Index, F>(
         &self,
         items: &impl Input<B, T>,
         key_of: F,
@@ -291,7 +292,7 @@ impl<B: Backend> Queue<B> {
         F: KeyOf<T> + Compiled<kind::SortByKey, T>,
     {
         let (len, plan) =
-            (self.len(items)?, DeviceRadixSort::argsort_by_key(self, items.capacity())?);
+            (self.len(("items", items))?, DeviceRadixSort::argsort_by_key(self, items.capacity())?);
         self.result_of((plan.max_items(), len), plan.temp_storage_bytes(), |temp, indices| {
             plan.run(temp, items, indices, key_of, order)
         })

@@ -132,7 +132,7 @@ impl<B: Backend> DeviceRadixSort<B> {
         queue: &Queue<B>,
         max_items: usize,
     ) -> Result<Argsort<B, K, I>> {
-        check_fits::<I>(max_items, max_items.saturating_sub(1))?;
+        check_fits::<I>(max_items)?;
         let size = |limits: &_, len| {
             memory::Temp::bytes(|temp| {
                 Sorter::<K, true>::reserve(limits, temp, len, Pieces::of::<I>(), false)
@@ -297,7 +297,7 @@ impl<B: Backend> Queue<B> {
     ) -> Result<Buffer<B, K>> {
         self.reporting(|queue| {
             let (len, plan) = (
-                queue.kept(keys)?,
+                queue.kept(("keys", keys))?,
                 DeviceRadixSort::sort_keys(queue, keys.capacity())?.for_input(keys)?,
             );
             queue.result_of((plan.max_items(), len), plan.temp_storage_bytes(), |temp, output| {
@@ -315,7 +315,7 @@ impl<B: Backend> Queue<B> {
     ) -> Result<(Buffer<B, K>, Buffer<B, V>)> {
         self.reporting(|queue| {
             let (len, plan) = (
-                queue.kept(keys)?.min(queue.len(values)?),
+                queue.kept(("keys", keys))?.min(queue.len(("values", values))?),
                 DeviceRadixSort::sort_pairs(queue, keys.capacity())?.for_input(keys)?,
             );
             queue.results_of(
@@ -336,7 +336,7 @@ impl<B: Backend> Queue<B> {
     ) -> Result<Buffer<B, I>> {
         self.reporting(|queue| {
             let (len, plan) = (
-                queue.kept(keys)?,
+                queue.kept(("keys", keys))?,
                 DeviceRadixSort::argsort(queue, keys.capacity())?.for_input(keys)?,
             );
             queue.result_of((plan.max_items(), len), plan.temp_storage_bytes(), |temp, indices| {

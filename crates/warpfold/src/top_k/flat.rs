@@ -34,7 +34,7 @@ impl<B: Backend> DeviceTopK<B> {
         max_items: usize,
         k: usize,
     ) -> Result<TopK<B, K, I>> {
-        check_fits::<I>(max_items, max_items)?;
+        check_fits::<I>(max_items)?;
         let wanted = Wanted::new(k, 1)?;
         let size = |limits: &_, items| {
             memory::Temp::bytes(|temp| {
@@ -136,7 +136,7 @@ impl<B: Backend> Queue<B> {
         order: impl Into<SortOrder>,
     ) -> Result<(Buffer<B, K>, Buffer<B, I>)> {
         self.reporting(|queue| {
-            let k = queue.kept(keys)?.min(k as u64);
+            let k = queue.kept(("keys", keys))?.min(k as u64);
             let plan = DeviceTopK::top_k(queue, keys.capacity(), k as usize)?.for_input(keys)?;
             queue.results_of((k as usize, k), plan.temp_storage_bytes(), |temp, values, indices| {
                 plan.run(temp, keys, values, indices, order)

@@ -52,9 +52,13 @@ impl<B: Backend, K: Number> Nth<B, K> {
         let ((function, record), mut call) = (self.plan().kernels, self.plan().begin(temp)?);
         let (keys, ranks) =
             (self.plan().input(&mut call, "keys", keys)?, call.input("ranks", ranks)?);
-        let (len, max_items) = (ranks.source.len() as usize, kernel::Nth::<K>::MOST_RANKS as usize);
-        if len > max_items {
-            return Err(Error::TooManyItems { argument: "ranks", len, max_items });
+        let (len, most) = (ranks.source.len() as usize, kernel::Nth::<K>::MOST_RANKS as usize);
+        if len > most {
+            return Err(Error::invalid(
+                "ranks",
+                format_args!("{len} long"),
+                format!("at most {most}"),
+            ));
         }
         let inputs =
             ((keys.source, Length::of(&keys)), (IndexSpan::new(ranks.source), Length::of(&ranks)));
@@ -82,7 +86,7 @@ impl<B: Backend> Queue<B> {
         order: impl Into<SortOrder>,
     ) -> Result<Vec<K>> {
         self.reporting(|queue| {
-            let len = queue.kept(keys)?;
+            let len = queue.kept(("keys", keys))?;
             if let Some(rank) = ranks.iter().find(|&&rank| rank as u64 >= len) {
                 return Err(Error::invalid(
                     "rank",

@@ -56,7 +56,7 @@ impl<B: Backend> Queue<B> {
         self.reporting(|queue| {
             let plan = DeviceTransform::adjacent_difference(queue, queue.capacity(input)?)?
                 .for_input(input)?;
-            queue.result_of((plan.max_items(), queue.len(input)?), 0, |temp, output| {
+            queue.result_of((plan.max_items(), queue.len(("input", input))?), 0, |temp, output| {
                 plan.run(temp, input, output)
             })
         })

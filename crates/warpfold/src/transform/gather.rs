@@ -169,7 +169,7 @@ impl<B: Backend> Queue<B> {
                 .for_input(indices)?;
             let lengths = (
                 plan.max_items().saturating_mul(width),
-                queue.len(indices)?.saturating_mul(width as u64),
+                queue.len(("indices", indices))?.saturating_mul(width as u64),
             );
             queue.result_of(lengths, 0, |temp, output| {
                 plan.enqueue(temp, (table, indices), output, default)

@@ -49,7 +49,7 @@ macro_rules! inputs {
 
             fn __lengths(self, queue: &Queue<B>) -> Result<(usize, u64)> {
                 let ($($member),+) = self;
-                Ok(([$($member.capacity()),+][0], u64::MAX$(.min(queue.len($member)?))+))
+                Ok(([$($member.capacity()),+][0], u64::MAX$(.min(queue.len(("inputs", $member))?))+))
             }
         }
     };

@@ -193,12 +193,12 @@ impl<B: Backend> Queue<B> {
     }
 
     /// [`DeviceTransform::scatter_reduce`] in one call.
-    pub fn scatter_reduce<T: Number, I: Index>(
+    pub fn scatter_reduce<T: Number, I: Index, R: Combiner<T>>(
         &self,
         values: &impl Input<B, T>,
         indices: &impl Input<B, I>,
         output: &mut impl Output<B, T>,
-        reducer: impl Combiner<T>,
+        reducer: R,
     ) -> Result<()> {
         self.reporting(|queue| {
             let plan = DeviceTransform::scatter_reduce(queue, queue.capacity(indices)?)?

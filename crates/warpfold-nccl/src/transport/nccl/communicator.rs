@@ -1,24 +1,10 @@
 //! Collectives on any communicator, with a limit on every wait.
 
 use super::library::{Handle, Library, U8};
+use crate::wait::poll;
 use crate::{Error, Result};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use warpfold::{Backend, Queue, ViewMut};
-
-/// Asks until something `is_done`. The waits of CUDA and NCCL have no timeout, and never end once a rank has died.
-pub(crate) fn poll(timeout: Duration, mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
-    let start = Instant::now();
-    while !is_done()? {
-        match start.elapsed() {
-            waited if waited >= timeout => return Err(Error::Timeout { timeout }),
-            // A small round takes less than the shortest sleep.
-            waited if waited < Duration::from_millis(1) => thread::yield_now(),
-            _ => thread::sleep(Duration::from_micros(50)),
-        }
-    }
-    Ok(())
-}
 
 /// Gives `work` the queue's stream, with its context current: NCCL takes a rank's device from that.
 pub(crate) fn on_stream<B: Backend, R>(
@@ -26,10 +12,14 @@ pub(crate) fn on_stream<B: Backend, R>(
     rank: usize,
     work: impl FnOnce(Handle) -> Result<R>,
 ) -> Result<R> {
-    // NCCL launches from threads of its own.
+    // NCCL launches from threads of its own, through CUDA's runtime.
     let refused = || {
-        let needed = "on a stream of a GPU that all threads share; `Group::on_threads` takes any";
-        Error::invalid("queue", format_args!("on the emulator or the per-thread stream"), needed)
+        let needed = "on a plain stream of a primary context; `Group::on_threads` takes any";
+        Error::invalid(
+            "queue",
+            format_args!("on the emulator, the per-thread stream or another context"),
+            needed,
+        )
     };
     queue.__on_stream(|stream| work(stream.ok_or_else(refused)?)).map_err(Error::on(rank))?
 }

@@ -12,8 +12,9 @@ pub(crate) type Handle = usize;
 #[repr(C)]
 pub(crate) struct Id(pub(crate) [u8; 128]);
 
-/// 2.14 brought communicators that do not block, and 2.19 made it safe to abort one from another thread.
-const OLDEST: c_int = 21900;
+/// Communicators that do not block came with 2.14. But older versions than this keep their pending calls in the memory of the calling
+/// thread, so a group could not move to another.
+const OLDEST: c_int = 22800;
 
 const IN_PROGRESS: c_int = 7;
 
@@ -96,7 +97,7 @@ impl Library {
         };
         let library = library.map_err(|error| Error::NoNccl {
             cause: format!(
-                "{error}; install NCCL 2.19 or newer, and name its folder in LD_LIBRARY_PATH"
+                "{error}; install NCCL 2.28 or newer, and name its folder in LD_LIBRARY_PATH"
             ),
         })?;
         let mut version = 0;
@@ -104,7 +105,7 @@ impl Library {
         unsafe { library.ncclGetVersion(&mut version)? };
         if version < OLDEST {
             let cause = format!(
-                "its version is {}.{}; it must be 2.19 or newer",
+                "its version is {}.{}; it must be 2.28 or newer",
                 version / 10000,
                 version / 100 % 100
             );

@@ -13,20 +13,20 @@
 mod communicator;
 mod library;
 
-pub(crate) use communicator::{Communicator, on_stream, poll};
+pub(crate) use communicator::{Communicator, on_stream};
 pub(crate) use library::{Id, Library};
 
 use super::{Number, Round, Transport};
 use crate::Result;
+use crate::wait::poll;
 use library::{F64, NOT_BLOCKING, SUM, U8, U64};
 use std::ffi::c_int;
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use warpfold::{Backend, Queue};
 
 pub(crate) struct Nccl {
     communicator: Communicator,
-    /// That of the latest round.
     timeout: Duration,
     /// The thread that frees the communicator, which is then no longer ours. Freeing may wait for a rank that hangs.
     closing: Option<JoinHandle<()>>,
@@ -43,22 +43,25 @@ impl Nccl {
         on_stream(queue, rank, |_| {
             let (library, mut handle, mut config) = (Library::load()?, 0, NOT_BLOCKING);
             // SAFETY: the pointers are to locals, and NCCL copies the configuration before it returns.
-            unsafe {
+            let begun = unsafe {
                 library.ncclCommInitRankConfig(
                     &mut handle,
                     ranks as c_int,
                     id,
                     rank as c_int,
                     &mut config,
-                )?
+                )
             };
+            if handle == 0 {
+                begun.clone()?;
+            }
             let mut nccl = Self {
                 communicator: Communicator { library, handle, rank, ranks },
                 timeout,
                 closing: None,
             };
-            poll(timeout, || nccl.communicator.is_idle())
-                .inspect_err(|_| nccl.abort(Box::new(())))?;
+            let joined = begun.and_then(|()| poll(timeout, || nccl.communicator.is_idle()));
+            joined.inspect_err(|_| nccl.abort(Box::new(())))?;
             Ok(nccl)
         })
     }
@@ -88,12 +91,11 @@ impl Nccl {
 }
 
 impl<B: Backend> Transport<B> for Nccl {
-    fn run(&mut self, queue: &Queue<B>, round: Round<'_, B>, timeout: Duration) -> Result<()> {
-        self.timeout = timeout;
+    fn run(&mut self, queue: &Queue<B>, round: Round<'_, B>) -> Result<()> {
         let Communicator { library, handle, .. } = self.communicator;
         // SAFETY: the views hold all that the round names. They are borrowed until the wait is over, and after an error their memory
         // goes to `abandon`. The ranks' steps see to it that the others run a round that matches.
-        self.communicator.run(queue, timeout, |stream| unsafe {
+        self.communicator.run(queue, self.timeout, |stream| unsafe {
             match round {
                 Round::AllGather { own, all } => library.ncclAllGather(
                     own.address(),
@@ -138,6 +140,10 @@ impl<B: Backend> Transport<B> for Nccl {
         })
     }
 
+    fn timeout(&mut self) -> &mut Duration {
+        &mut self.timeout
+    }
+
     fn abandon(&mut self, in_use: Box<dyn Send>) {
         self.abort(in_use);
     }
@@ -145,10 +151,13 @@ impl<B: Backend> Transport<B> for Nccl {
 
 impl Drop for Nccl {
     fn drop(&mut self) {
+        let start = Instant::now();
         if self.closing.is_none() && (thread::panicking() || self.close().is_err()) {
             self.abort(Box::new(()));
         }
         // The process may end next, and should not do so in the middle of NCCL.
-        let _ = poll(self.timeout, || Ok(self.closing.iter().all(JoinHandle::is_finished)));
+        let _ = poll(self.timeout.saturating_sub(start.elapsed()), || {
+            Ok(self.closing.iter().all(JoinHandle::is_finished))
+        });
     }
 }

@@ -123,6 +123,10 @@ impl Context {
         self.resident.witness.1.context
     }
 
+    pub(super) fn is_primary(&self) -> bool {
+        self.retained && self.resident.handle == self.address_space()
+    }
+
     pub(super) fn check(&self, argument: &'static str, region: &Region) -> Result<()> {
         const DEVICE_MEMORY: u32 = 2;
         let found = attributes(&self.driver, region.address)?;

@@ -121,7 +121,7 @@ impl Device for Gpu {
     }
 
     fn stream(&self) -> Option<usize> {
-        self.stream.shared_handle()
+        self.stream.shared_handle().filter(|_| self.context.is_primary())
     }
 
     fn check(&self, argument: &'static str, region: &Region) -> Result<()> {
