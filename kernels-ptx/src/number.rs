@@ -22,7 +22,8 @@ pub trait Number: Stored + PartialOrd + Debug + Send + Sync {
 #[diagnostic::on_unimplemented(
     message = "`{T}` cannot be summed into `{Self}`",
     note = "say which type the sum has, as in `let total: i64 = queue.sum(&input)?`: the item type, or `i64`, \
-            `u64` or `f64` of the same kind, or `f32` for a 16-bit float"
+            `u64` or `f64` of the same kind, or `f32` for a 16-bit float",
+    note = "for a sum of another kind, as of integers in `f64`, sum the expression `col(&input).cast::<f64>()`"
 )]
 pub trait SumOf<T>: Number + Adds<T> {}
 

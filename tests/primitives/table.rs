@@ -15,6 +15,9 @@ use warpfold_tests::orders::{ByBytes, Depth};
 
 type Run<B> = Box<dyn Fn(&mut dyn Temp<B>, &Inputs<'_, B>, &Outputs<'_, B>) -> Result<()>>;
 
+/// Takes `max_items`, and inputs like those of the runs.
+type Planner<B> = fn(&Queue<B>, usize, &Inputs<'_, B>) -> Result<Planned<B>>;
+
 pub struct Planned<B> {
     /// That of the plan's type.
     pub name: &'static str,
@@ -23,8 +26,7 @@ pub struct Planned<B> {
 }
 
 pub struct Primitive<B> {
-    /// Takes `max_items`, and inputs like those of the runs.
-    pub plan: fn(&Queue<B>, usize, &Inputs<'_, B>) -> Result<Planned<B>>,
+    pub plan: Planner<B>,
     pub expected: fn(&Frame) -> Vec<Vec<u8>>,
 }
 

@@ -254,10 +254,8 @@ fn top_k<B: Tested, K: Item>(r: &mut Rank<'_, B>) {
     let (best, indices) = r.group.top_k::<_, i32>(&inputs.0.view(), k, order).unwrap();
     same(&r.read(&best), &reference::gather(&keys, &expected));
     same(&r.read(&indices), &i32::indices(&expected));
-    assert_eq!(
-        r.group.fetch(&inputs.1.view(), &expected),
-        Ok(reference::gather(&names, &expected))
-    );
+    let found = r.group.gather(&inputs.1.view(), &indices).unwrap();
+    same(&r.read(&found), &reference::gather(&names, &expected));
 }
 
 fn nth<B: Tested, K: Item>(r: &mut Rank<'_, B>) {
@@ -325,7 +323,8 @@ fn counted_and_filtered<B: Tested>(r: &mut Rank<'_, B>) {
         r.group.arg_min(input),
         Ok(reference::arg_min(&kept).map(|(place, least)| (rows[place], least)))
     );
-    assert_eq!(r.group.fetch(&counted, &rows), Ok(kept.clone()));
+    let found = r.group.gather(&counted, &r.t.queue.upload(&u64::indices(&rows)).unwrap()).unwrap();
+    same(&r.read(&found), &kept);
     let sums = r.group.inclusive_sum::<_, i64>(input).unwrap();
     are_sums(&r.read(&sums), &sums_of(&kept, false)[part.clone()]);
     let sums = r.group.exclusive_scan(input, Plus, 0).unwrap();

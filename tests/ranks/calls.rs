@@ -1,7 +1,7 @@
 //! One call of each shape, for the tests that are about all of them.
 
 use warpfold::Direction::Ascending;
-use warpfold::expr::col;
+use warpfold::expr::{col, index};
 use warpfold::{Backend, Buffer, Extreme, Is, Plus};
 use warpfold_nccl::{Group, Result};
 
@@ -25,7 +25,7 @@ pub fn calls<B: Backend>() -> Vec<(&'static str, Call<B>)> {
         ("sum_by_key", |group, x| group.sum_by_key::<_, _, i64>(x, x).map(drop)),
         ("top_k", |group, x| group.top_k::<_, u32>(x, 5, Ascending).map(drop)),
         ("nth", |group, x| group.nth(x, &[1, 7], Ascending).map(drop)),
-        ("fetch", |group, x| group.fetch(x, &[1, 7]).map(drop)),
+        ("gather", |group, x| group.gather(x, &(index(2) * 7)).map(drop)),
         ("sort_keys", |group, x| group.sort_keys(x, Ascending).map(drop)),
         ("sort_pairs", |group, x| group.sort_pairs(x, x, Ascending).map(drop)),
     ]

@@ -27,10 +27,7 @@ pub fn survivable<B: Tested>(group: &mut Group<B>) {
         error.to_string(),
         says("`values` is 99 items long; it must be as long as `keys`, which has 100")
     );
-    assert_eq!(
-        matches!(error, Error::ThisRank { cause: warpfold::Error::InvalidArgument { .. }, .. }),
-        is_odd
-    );
+    assert_eq!(matches!(error, Error::ThisRank { .. }), is_odd);
     refused(
         group.inclusive_sum::<_, i32>(&(col(&x) / i32::from(!is_odd))),
         &says("`divisor` has 0"),
@@ -63,7 +60,6 @@ pub fn survivable<B: Tested>(group: &mut Group<B>) {
         group.sort_keys(&x, if is_odd { Descending } else { Ascending }).map(drop),
         group.top_k::<_, u32>(&x, 1 + odd as usize, Ascending).map(drop),
         group.nth(&x, &vec![0; 1024 + odd as usize], Ascending).map(drop),
-        group.fetch(&x, &[odd as usize]).map(drop),
         group.count_if(&x, Is::less_than(odd)).map(drop),
         group.reduce(&x, Plus, odd).map(drop),
         group.histogram_even(&x, 4, odd..9).map(drop),
@@ -75,10 +71,13 @@ pub fn survivable<B: Tested>(group: &mut Group<B>) {
     let total = 100 * group.ranks();
     refused(
         group.nth(&x, &[0, total], Ascending),
-        &format!("`rank` is {total}; it must be below the number of items in all shards"),
+        &format!("`rank` is {total}; it must be below the number of keys in all shards"),
     );
     refused(group.nth(&x, &[0; 1025], Ascending), "`ranks` is 1025 long; it must be at most 1024");
-    refused(group.fetch(&x, &[total]), &format!("`index` is {total}"));
+    let mut gather = |index: i32| group.gather(&x, &queue.upload(&[0, index]).unwrap());
+    refused(gather(total as i32), &format!("`index` is {total}"));
+    refused(gather(-1), "`index` is -1");
+    refused(gather(odd), &format!("`indices` is different on ranks 0 and {last}"));
 
     // Bad data of the user's own plan is still theirs to find, and the group works.
     let (gather, mut output) =

@@ -48,6 +48,10 @@ struct BackEnds;
 #[doc = include_str!("../../docs/guide.md")]
 struct Guide;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/many-gpus.md")]
+struct ManyGpus;
+
 // With a GPU back end, its kernels would have to be in this package's build.rs.
 #[cfg(all(doctest, not(any(feature = "cust", feature = "cudarc"))))]
 #[doc = include_str!("../../docs/own-types.md")]

@@ -1,11 +1,8 @@
 //! `SELECT shop, sum(price) GROUP BY shop`, over two shards.
 
-use std::error::Error;
 use std::time::Duration;
 use warpfold::{Backend, Direction, Emulator, Queue};
-use warpfold_nccl::Group;
-
-type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+use warpfold_nccl::{Group, Result};
 
 const SHOPS: [&[u8]; 2] = [&[9, 7, 3, 7], &[7, 3]];
 const PRICES: [&[i32]; 2] = [&[1, 2, 3, 4], &[100, 200]];

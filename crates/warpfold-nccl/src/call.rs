@@ -103,7 +103,7 @@ impl<B: Backend> Call<'_, B> {
         let (kept, message) = match (own, failed, differing) {
             (Err(cause), ..) => {
                 self.explain(cause.to_string())?;
-                return Err(Error::ThisRank { rank: self.rank, cause });
+                return Err(Error::on(self.rank)(cause));
             }
             (_, Some(rank), _) => {
                 return Err(Error::OtherRank {

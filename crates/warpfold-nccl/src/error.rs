@@ -11,7 +11,6 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// In a group, the first four reach every rank in the same call, and the group works as before. A `Timeout` or a `Transport`
 /// [ends](crate::Group::has_ended) it on this rank, and the other ranks get one of the two within their timeout. So does a `ThisRank` from
 /// a stream that has faulted or is capturing, as that rank cannot tell the others.
-// It has no `From<warpfold::Error>`, so that no `?` in this crate can take one rank out of a call without the others.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -22,7 +21,7 @@ pub enum Error {
         /// Its number.
         rank: usize,
         /// What its queue said.
-        cause: warpfold::Error,
+        cause: Box<warpfold::Error>,
     },
 
     /// The same of another rank.
@@ -79,6 +78,10 @@ pub enum Error {
     #[error("an earlier failure has ended this group; make a new one on every rank")]
     Ended,
 
+    /// What `?` makes of an error from your own call on a queue. No call of this crate returns it, and the other ranks are not told.
+    #[error(transparent)]
+    Queue(Box<warpfold::Error>),
+
     /// The NCCL library is missing or too old.
     #[error("cannot load NCCL: {cause}")]
     #[non_exhaustive]
@@ -86,6 +89,14 @@ pub enum Error {
         /// What the system's loader said, or the version that it found.
         cause: String,
     },
+}
+
+// The crate must also compile without this. So no `?` of its own can take one rank out of a call without the others.
+#[cfg(not(test))]
+impl From<warpfold::Error> for Error {
+    fn from(error: warpfold::Error) -> Self {
+        Self::Queue(error.into())
+    }
 }
 
 impl Error {
@@ -99,6 +110,6 @@ impl Error {
 
     /// For `map_err` of what this `rank` cannot tell the others.
     pub(crate) fn on(rank: usize) -> impl Fn(warpfold::Error) -> Self + Copy {
-        move |cause| Self::ThisRank { rank, cause }
+        move |cause| Self::ThisRank { rank, cause: cause.into() }
     }
 }

@@ -17,7 +17,7 @@ use warpfold::{Backend, Buffer, Queue};
 /// |---|---|
 /// | [`sum`](Self::sum), [`min`](Self::min), [`max`](Self::max), [`min_max`](Self::min_max), [`finite_min_max`](Self::finite_min_max), [`arg_min`](Self::arg_min), [`arg_max`](Self::arg_max), [`count_if`](Self::count_if), [`reduce`](Self::reduce), [`transform_reduce`](Self::transform_reduce) | the whole answer |
 /// | [`histogram_even`](Self::histogram_even), [`histogram_range`](Self::histogram_range), [`multi_histogram_even`](Self::multi_histogram_even), [`multi_histogram_range`](Self::multi_histogram_range), [`weighted_histogram`](Self::weighted_histogram) | the whole answer |
-/// | [`top_k`](Self::top_k), [`nth`](Self::nth), [`fetch`](Self::fetch) | the whole answer |
+/// | [`top_k`](Self::top_k), [`nth`](Self::nth), [`gather`](Self::gather) | the whole answer |
 /// | [`inclusive_sum`](Self::inclusive_sum), [`exclusive_sum`](Self::exclusive_sum), [`inclusive_scan`](Self::inclusive_scan), [`exclusive_scan`](Self::exclusive_scan) | the results of its own items |
 /// | [`select_if`](Self::select_if), [`select_flagged`](Self::select_flagged), [`select_flagged_if`](Self::select_flagged_if), [`select_indices`](Self::select_indices) | a [`Shard`] from its own items |
 /// | [`select_unique`](Self::select_unique), [`select_unique_by_key`](Self::select_unique_by_key), [`sum_by_key`](Self::sum_by_key), [`reduce_by_key`](Self::reduce_by_key) | a [`Shard`] of the runs that end in its items |

@@ -19,6 +19,7 @@
 mod call;
 mod error;
 mod fold;
+mod gather;
 mod group;
 mod histogram;
 mod join;

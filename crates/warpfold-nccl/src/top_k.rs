@@ -1,11 +1,10 @@
-//! A few items of the whole, by their keys, their ranks or their indices.
+//! A few items of the whole, by their keys or their ranks.
 
 use crate::call::Parcel;
 use crate::message::{Maybe, item, name};
 use crate::search::{Found, MOST_POSITIONS};
-use crate::transport::{Number::Integer, Routes};
+use crate::transport::Routes;
 use crate::{Error, Group, Result};
-use bytemuck::{Pod, bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 use std::any::type_name;
 use warpfold::expr::col;
 use warpfold::{Backend, Buffer, Index, Input, Number, SortOrder};
@@ -13,18 +12,6 @@ use warpfold::{Backend, Buffer, Index, Input, Number, SortOrder};
 /// Which of the two kinds of equal keys with different bits a `key` is of: the zeros, or the NaNs.
 fn twin_kind<K: Number>(key: K) -> Option<usize> {
     key.partial_cmp(&K::zeroed()).map_or(Some(1), |order| order.is_eq().then_some(0))
-}
-
-/// Refuses `values` of an `argument` that are not below the `total` of all shards.
-fn check_below(argument: &'static str, values: &[usize], total: usize) -> Result<()> {
-    let refuse = |value| {
-        Err(Error::invalid(
-            argument,
-            value,
-            format!("below the number of items in all shards, {total}"),
-        ))
-    };
-    values.iter().find(|&&value| value >= total).map_or(Ok(()), refuse)
 }
 
 impl<B: Backend> Group<B> {
@@ -91,7 +78,13 @@ impl<B: Backend> Group<B> {
         }
         let (sorted, ()) =
             call.sort_shards(order, |queue| Ok((queue.sort_keys(keys, order)?, ())))?;
-        check_below("rank", ranks, sorted.total)?;
+        if let Some(rank) = ranks.iter().find(|&&rank| rank >= sorted.total) {
+            return Err(Error::invalid(
+                "rank",
+                rank,
+                format!("below the number of keys in all shards, {}", sorted.total),
+            ));
+        }
         let found = call.search(&sorted, ranks)?;
 
         // The search gives any zero and any NaN, but the answer must be one of the input's.
@@ -110,35 +103,5 @@ impl<B: Backend> Group<B> {
                 .unwrap_or(key)
         };
         Ok(found.iter().map(|found| real(found.key)).collect())
-    }
-
-    /// The items of a sharded `table` at some `indices`, which count across the shards, such as those from [`top_k`](Self::top_k) or
-    /// [`arg_max`](Self::arg_max). Every rank gives the same indices, and gets all the items.
-    pub fn fetch<T: Pod>(&mut self, table: &impl Input<B, T>, indices: &[usize]) -> Result<Vec<T>> {
-        let mut call = self.begin(name!("fetch"<T> "{indices:?}"))?;
-        let lens = call.collect(|queue| queue.__len(table))?;
-        check_below("index", indices, lens.iter().sum())?;
-        let first: usize = lens[..call.rank].iter().sum();
-        let own = indices
-            .iter()
-            .enumerate()
-            .filter(|(_, index)| (first..first + lens[call.rank]).contains(index));
-        let (places, own): (Vec<_>, Vec<_>) =
-            own.map(|(place, index)| (place, (index - first) as u64)).unzip();
-
-        // All ranks but one have zeros for an item, so a sum of integers gives its bits.
-        let size = size_of::<T>();
-        let words = call.add_many(Integer, |queue| {
-            let mut words = vec![0_u64; (indices.len() * size).div_ceil(size_of::<u64>())];
-            for (place, item) in
-                places.iter().zip(queue.download(&queue.gather(table, &queue.upload(&own)?)?)?)
-            {
-                cast_slice_mut(&mut words)[place * size..][..size].copy_from_slice(bytes_of(&item));
-            }
-            Ok(words)
-        })?;
-        Ok((0..indices.len())
-            .map(|place| pod_read_unaligned(&cast_slice(&words)[place * size..][..size]))
-            .collect())
     }
 }

@@ -202,7 +202,7 @@ impl Error {
 
     pub(crate) fn not_in_memory(argument: &str) -> Self {
         Self::unsupported(format!(
-            "`{argument}` is an expression, but must be in memory here: `evaluate` it first, unless the plan's `for_input` takes it"
+            "`{argument}` is an expression, but must be in memory here: `evaluate` it first (a plan takes one only after its `for_input`)"
         ))
     }
 

@@ -26,7 +26,8 @@
 //! [`DeviceRadixSort`], [`DeviceMergeSort`], [`DeviceMerge`], [`DeviceFind`], [`DeviceHistogram`], [`DeviceTopK`],
 //! [`DeviceRunLength`] and [`DeviceTransform`], and over [`Segments`] from [`DeviceSegmentedReduce`], [`DeviceSegmentedScan`],
 //! [`DeviceSegmentedSort`] and [`DeviceCopy`]. [`kernels!`] compiles them for your own types and functions, and an
-//! [expression](expr) over several columns can take the place of an input with no build step.
+//! [expression](expr) over several columns can take the place of an input with no build step. The crate `warpfold-nccl` runs the
+//! primitives across GPUs, and `warpfold-candle` on candle's tensors.
 //!
 //! # Errors
 //!

@@ -100,9 +100,8 @@ impl<B: Backend> Queries<B> for Group<B> {
     fn top_orders(&mut self, table: &Table<B>) -> Result<Vec<(i32, i64)>> {
         let (orders, prices) = self.sort_pairs(&table.order, &table.price, Ascending)?.items;
         let (orders, totals) = self.sum_by_key::<_, _, i64>(&orders, &prices)?.items;
-        let (totals, places) = self.top_k::<_, u64>(&totals, 3, Descending)?;
-        let places =
-            Vec::from_iter(self.queue().download(&places)?.into_iter().map(|place| place as usize));
-        Ok(self.fetch(&orders, &places)?.into_iter().zip(self.queue().download(&totals)?).collect())
+        let (totals, places) = self.top_k::<_, u32>(&totals, 3, Descending)?;
+        let (orders, queue) = (self.gather(&orders, &places)?, self.queue());
+        Ok(queue.download(&orders)?.into_iter().zip(queue.download(&totals)?).collect())
     }
 }

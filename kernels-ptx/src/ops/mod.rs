@@ -34,7 +34,8 @@ pub const MAX_ITEM_BYTES: usize = 512;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a predicate on `{T}`",
     note = "use an `Is` of the same type as the items, or implement `Predicate` on a struct; a closure cannot be \
-            compiled for the GPU"
+            compiled for the GPU",
+    note = "an expression such as `col(&x).gt(3)` is not a predicate but flags: give it to `select_flagged`, or `sum` it"
 )]
 pub trait Predicate<T>: Pod {
     /// Whether it may be given what stands in for a row that a filter drops.

@@ -12,8 +12,9 @@
 //! # Ok::<(), warpfold::Error>(())
 //! ```
 //!
-//! An [`Expr`] is an [`Input`], and one of `bool` is an input of `u8` flags. Reductions, selects, partitions, scans, histograms, gather
-//! and scatter compute it as they read. Radix sorts of numbers and top-k write it to temp storage first. Any other argument must be in memory, where
+//! An [`Expr`] is an [`Input`], and one of `bool` is an input of `u8` flags. Reductions, selects, partitions, scans, histograms, run-length
+//! encoding, differences, gather and scatter compute it as they read. Radix sorts of numbers and top-k write it to temp storage first. Any
+//! other argument must be in memory, where
 //! [`Queue::evaluate`](crate::Queue::evaluate) puts it.
 //!
 //! # Shapes and plans

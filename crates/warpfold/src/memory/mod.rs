@@ -26,7 +26,8 @@ use std::marker::PhantomData;
 /// of the back end's own library. Many calls also take an [`Expr`](crate::Expr). This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not device memory of `{B}` that holds `{T}`",
-    note = "check the item type and the back end; host data goes to the device through `Queue::upload`"
+    note = "check the item type and the back end; host data goes to the device through `Queue::upload`",
+    note = "of a `warpfold_nccl::Shard`, pass the `items`"
 )]
 pub trait Input<B: Backend, T> {
     /// The items in the buffer, which a plan's `max_items` must allow for. A [`Counted`] may use fewer.
