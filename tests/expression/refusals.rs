@@ -12,6 +12,7 @@ use warpfold_tests::{Tested, on_every_backend, refused};
 
 on_every_backend!(
     another_shape,
+    what_the_plan_shares_must_stay_shared,
     columns_that_do_not_fit_together,
     bad_inputs,
     a_filter_where_no_row_can_be_dropped,
@@ -70,6 +71,20 @@ fn another_shape<B: Tested>() {
         "this run has no count for it",
     );
     assert_eq!(queue.download(&output).unwrap(), [7]);
+}
+
+/// The kernel reads a column or constant once for all its expressions, so a run cannot have two in its place.
+fn what_the_plan_shares_must_stay_shared<B: Tested>() {
+    let queue = B::queue(0);
+    let [x, y, mut first, mut second] = [7, 8, 0, 0].map(|item| queue.upload(&[item]).unwrap());
+    let (one, mut temp) = (constant(1_i32), queue.temp_storage(0).unwrap());
+    let sum = col(&x) + &one;
+    let plan = DeviceTransform::evaluate(&queue, 1, (&sum, &(col(&x) - &one))).unwrap();
+    let mut run = |other| plan.run(&mut temp, (&sum, &other), (&mut first, &mut second));
+    run(col(&x) - &one).unwrap();
+    refused(run(col(&y) - &one), "another shape");
+    refused(run(col(&x) - 5), "another shape");
+    assert_eq!([first, second].map(|output| queue.download(&output).unwrap()), [[8], [6]]);
 }
 
 fn columns_that_do_not_fit_together<B: Tested>() {

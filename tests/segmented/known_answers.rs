@@ -1,7 +1,8 @@
 //! Inputs that have hurt users of such libraries, with answers worked out from the definitions.
 
 use warpfold::{Counted, DeviceSegmentedReduce, Segments};
-use warpfold_tests::{REPEATS, Tested, keep_busy, on_every_backend, refused};
+use warpfold_tests::kernels::{Affine, Then};
+use warpfold_tests::{REPEATS, Tested, keep_busy, on_every_backend, refused, same};
 
 on_every_backend!(
     empty_segments_give_what_an_empty_input_does,
@@ -9,6 +10,7 @@ on_every_backend!(
     nothing_has_no_segments_or_empty_ones,
     bounds_that_do_not_count_may_hold_anything,
     a_few_long_rows_share_the_device,
+    a_segment_may_begin_anywhere_in_a_window,
     float_sums_are_accurate_and_repeat,
     bad_arguments_are_refused
 );
@@ -94,6 +96,19 @@ fn a_few_long_rows_share_the_device<B: Tested>() {
 }
 
 /// One segment is within 2e-6 of its own sum, however large its neighbours' are.
+/// The operator has no neutral value, so a join that reads one window too many counts an item twice.
+fn a_segment_may_begin_anywhere_in_a_window<B: Tested>() {
+    const LEN: u32 = 2000;
+    let (queue, adding) = (B::queue(0), |shift| [Affine { scale: 1, shift }]);
+    let ones = queue.upload(&[adding(1); LEN as usize]).unwrap();
+    for first in 0..=512 {
+        let offsets = queue.upload(&[0, first, LEN]).unwrap();
+        let lens =
+            queue.segmented_reduce(&ones, Segments::offsets(&offsets), Then(u32::MAX), adding(0));
+        same(&queue.download(&lens.unwrap()).unwrap(), &[first, LEN - first].map(adding));
+    }
+}
+
 fn float_sums_are_accurate_and_repeat<B: Tested>() {
     let (queue, long) = (B::queue(0), if B::ON_GPU { 1 << 26 } else { 300_000 });
     let items = queue.upload(&[vec![1e30_f32; 700], vec![0.1; 511 + long]].concat()).unwrap();

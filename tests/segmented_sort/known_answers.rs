@@ -7,6 +7,7 @@ use warpfold_tests::{Tested, Trial, on_every_backend, same, with_bad_bounds};
 on_every_backend!(
     items_outside_are_left_alone,
     rows_of_any_width_are_sorted,
+    a_last_tile_may_have_one_key,
     zeros_and_nans_keep_their_order_and_their_bits,
     ranges_that_overlap_stay_in_bounds,
     segments_with_no_needles_may_hold_anything,
@@ -55,6 +56,19 @@ fn rows_of_any_width_are_sorted<B: Tested>() {
             }
         }
     }
+}
+
+/// A tile is a multiple of 32 keys, and a segment is merged if it has more than two. So one of these lengths is two tiles and a key.
+fn a_last_tile_may_have_one_key<B: Tested>() {
+    let (queue, lens) = (B::queue(0), (64..=160).map(|multiple| 64 * multiple + 1_u32));
+    let offsets = lens.clone().fold(vec![0], |mut offsets, len| {
+        offsets.push(offsets[offsets.len() - 1] + len);
+        offsets
+    });
+    let keys = Vec::from_iter(lens.clone().flat_map(|len| (0..len).rev()));
+    let [keys, offsets] = [keys, offsets].map(|items| queue.upload(&items).unwrap());
+    let sorted = queue.segmented_sort_keys(&keys, Segments::offsets(&offsets), Ascending).unwrap();
+    same(&queue.download(&sorted).unwrap(), &Vec::from_iter(lens.flat_map(|len| 0..len)));
 }
 
 fn zeros_and_nans_keep_their_order_and_their_bits<B: Tested>() {

@@ -51,7 +51,8 @@ pub fn run(filter: &Filter) -> Result<()> {
     files.iter().try_for_each(|(name, path)| fs::copy(path, staging.join(name)).map(drop))?;
     let archive = folder.join("programs.tar.xz");
     Command::new("tar")
-        .env("XZ_OPT", "-T0 -2")
+        // The programs repeat the same PTX, which only a dictionary that reaches across several of them can find.
+        .env("XZ_OPT", "-T1 --lzma2=preset=3,dict=192M")
         .arg("-cJf")
         .arg(&archive)
         .arg("-C")

@@ -140,25 +140,21 @@ pub(crate) fn searchsorted<S: Site, T: Item>(
     }
     let (needles, mut found) = (Rows::new::<S, T>(site, needles, dim)?, site.alloc::<u32>(len)?);
     if len != 0 {
-        let plan = match side {
-            Side::Left => {
-                DeviceFind::segmented_lower_bound(site.queue(), rows.len().max(len), rows.count)?
-            }
-            Side::Right => {
-                DeviceFind::segmented_upper_bound(site.queue(), rows.len().max(len), rows.count)?
-            }
-        };
-        let (temp, sought) =
-            (&mut site.temp(plan.temp_storage_bytes())?, items::<S, T>(site, &needles.tensor)?);
-        plan.run(
-            temp,
-            &keys.view()?,
-            rows.segments(),
-            &sought.view()?,
-            needles.segments(),
-            &mut found,
-            Ascending,
-        )?;
+        let sought = items::<S, T>(site, &needles.tensor)?;
+        let (keys, sought, most) = (keys.view()?, sought.view()?, rows.len().max(len));
+        // The two plans have different types.
+        macro_rules! search {
+            ($plan:ident) => {{
+                let plan = DeviceFind::$plan(site.queue(), most, rows.count)?;
+                let (temp, segments) =
+                    (&mut site.temp(plan.temp_storage_bytes())?, rows.segments());
+                plan.run(temp, &keys, segments, &sought, needles.segments(), &mut found, Ascending)?
+            }};
+        }
+        match side {
+            Side::Left => search!(segmented_lower_bound),
+            Side::Right => search!(segmented_upper_bound),
+        }
     }
     needles.restore(site, found, needles.width)
 }
