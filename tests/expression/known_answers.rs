@@ -21,7 +21,8 @@ on_every_backend!(
     a_plan_runs_any_expression_of_its_shape,
     one_result_is_the_next_threshold,
     random_numbers_are_those_of_philox,
-    no_bin_affects_another
+    no_bin_affects_another,
+    weighted_bins_may_begin_below_all_samples
 );
 
 fn a_division_by_zero_is_reported_unless_it_is_not_used<B: Tested>() {
@@ -269,4 +270,11 @@ fn no_bin_affects_another<B: Tested>() {
     let mut sums = queue.upload(&[0, 0, 0, 0, 0, 5]).unwrap();
     plan.run(&mut queue.temp_storage(0).unwrap(), &samples, &weights, &mut sums, 0.0..2.0).unwrap();
     assert_eq!(queue.download(&sums).unwrap(), [70_000, 9, 2, 1, 40_000, 5]);
+}
+
+fn weighted_bins_may_begin_below_all_samples<B: Tested>() {
+    let queue = B::queue(0);
+    let [samples, weights] = [[0_u8, 1, 1], [5, 6, 7]].map(|items| queue.upload(&items).unwrap());
+    let sums = queue.weighted_histogram(&samples, &[col(&weights)], 5, -3..2);
+    assert_eq!(sums.unwrap(), [[0, 0, 0, 5, 13]]);
 }

@@ -6,9 +6,7 @@ use warpfold::expr::col;
 use warpfold::histogram::Total;
 use warpfold::{Counted, DeviceHistogram};
 use warpfold_reference::{self as reference, EvenBins, Exact, Value};
-use warpfold_tests::{
-    Item, Nearest, Tested, Trial, are_sums, checks, on_every_backend, properties,
-};
+use warpfold_tests::{Item, Nearest, Tested, Trial, are_sums, checks, properties};
 
 properties! {
     adds_up_weights, 8 cases: [
@@ -16,15 +14,6 @@ properties! {
         checks!(weights: f16, bf16, f32, f64; by (i16)),
         checks!(weights: i8; by (u64, f16)),
     ].concat();
-}
-
-on_every_backend!(bins_may_begin_below_all_samples);
-
-fn bins_may_begin_below_all_samples<B: Tested>() {
-    let queue = B::queue(0);
-    let [samples, weights] = [[0_u8, 1, 1], [5, 6, 7]].map(|items| queue.upload(&items).unwrap());
-    let sums = queue.weighted_histogram(&samples, &[col(&weights)], 5, -3..2);
-    assert_eq!(sums.unwrap(), [[0, 0, 0, 5, 13]]);
 }
 
 /// The even variants have bins that the quick binners take, and the odd ones do not.
