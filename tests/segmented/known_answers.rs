@@ -95,7 +95,6 @@ fn a_few_long_rows_share_the_device<B: Tested>() {
     }
 }
 
-/// One segment is within 2e-6 of its own sum, however large its neighbours' are.
 /// The operator has no neutral value, so a join that reads one window too many counts an item twice.
 fn a_segment_may_begin_anywhere_in_a_window<B: Tested>() {
     const LEN: u32 = 2000;
@@ -109,6 +108,7 @@ fn a_segment_may_begin_anywhere_in_a_window<B: Tested>() {
     }
 }
 
+/// One segment is within 2e-6 of its own sum, however large its neighbours' are.
 fn float_sums_are_accurate_and_repeat<B: Tested>() {
     let (queue, long) = (B::queue(0), if B::ON_GPU { 1 << 26 } else { 300_000 });
     let items = queue.upload(&[vec![1e30_f32; 700], vec![0.1; 511 + long]].concat()).unwrap();

@@ -67,15 +67,19 @@ impl<B: Backend> Group<B> {
     /// cudarc are. Several ranks in one process also need `NCCL_P2P_DIRECT_DISABLE=1` in the environment. `NCCL_COMM_BLOCKING=1`
     /// there would take the timeouts away.
     ///
-    /// ```no_run
-    /// # use {std::time::Duration, warpfold::{Emulator, Queue}, warpfold_nccl::{Group, UniqueId}};
-    /// # let (queue, rank, ranks) = (Queue::new(Emulator::new())?, 0, 8);
-    /// # fn broadcast(_: Option<[u8; 128]>) -> [u8; 128] { unimplemented!() }
-    /// let own = if rank == 0 { Some(UniqueId::new()?.to_bytes()) } else { None };
-    /// let id = UniqueId::from_bytes(broadcast(own)); // through MPI, a file or your scheduler
-    /// let mut group = Group::join(&queue, id, rank, ranks, Duration::from_secs(60))?;
-    /// let total: i64 = group.sum(&queue.upload(&[1, 2, 3])?)?;
-    /// # anyhow::Ok(())
+    /// ```
+    /// # use {std::time::Duration, warpfold::{Backend, Queue}, warpfold_nccl::{Group, Result, UniqueId}};
+    /// /// `broadcast` gives every rank the bytes of rank 0, through MPI, a file or your scheduler.
+    /// fn total<B: Backend>(
+    ///     queue: &Queue<B>,
+    ///     (rank, ranks): (usize, usize),
+    ///     broadcast: impl FnOnce(Option<[u8; 128]>) -> [u8; 128],
+    /// ) -> Result<i64> {
+    ///     let own = if rank == 0 { Some(UniqueId::new()?.to_bytes()) } else { None };
+    ///     let id = UniqueId::from_bytes(broadcast(own));
+    ///     let mut group = Group::join(queue, id, rank, ranks, Duration::from_secs(60))?;
+    ///     group.sum(&queue.upload(&[1, 2, 3])?)
+    /// }
     /// ```
     pub fn join(
         queue: &Queue<B>,
